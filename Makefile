@@ -1,0 +1,40 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+# A strict editable install links each file, so it is redone when a file is added or removed.
+SOURCES := $(sort $(shell find gensim generators noise probes -name '*.py' -o -name '*.yaml'))
+LINKED := $(VENV)/linked-$(firstword $(shell echo $(SOURCES) | cksum))
+
+.PHONY: setup demo test test-install lint bench
+
+setup: $(LINKED)
+
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable '.[dev]' --config-settings editable_mode=strict
+	touch $@
+
+$(LINKED): $(VENV)/installed
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable . \
+		--config-settings editable_mode=strict
+	rm -f $(VENV)/linked-*
+	touch $@
+
+demo: setup
+	$(BIN)/gensim build lucas -o datasets_out/demo --force
+	$(BIN)/python docs/examples/baseline_entry.py datasets_out/demo/public datasets_out/demo-entry
+	$(BIN)/gensim score datasets_out/demo datasets_out/demo-entry
+
+test: setup
+	$(BIN)/pytest --numprocesses 2 -m 'not install'
+
+test-install: setup
+	$(BIN)/pytest -m install
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy -p causal_gensim
+
+bench: setup
+	$(BIN)/python benchmarks/speed.py

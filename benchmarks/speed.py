@@ -1,0 +1,83 @@
+"""Sampling speed beside NumPy and pgmpy, on one thread, each returning a DataFrame.
+
+Networks come from the folder `networks/` under GENSIM_DATA: the bnlearn repository's files.
+"""
+
+import tempfile
+import warnings
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from timing import DATA, best_times, command, header, row
+
+import causal_gensim as cg
+
+
+def numpy_table_sampler(network):
+    """Return a vectorised ancestral sampler of a pgmpy network, with all set-up done beforehand."""
+    steps = []
+    for name in nx.topological_sort(network):
+        cpd = network.get_cpds(name)
+        bounds = np.cumsum(cpd.get_values(), axis=0)[:-1]
+        parents = list(zip(cpd.variables[1:], cpd.cardinality[1:].tolist(), strict=True))
+        steps.append((name, parents, bounds, pd.CategoricalDtype(cpd.state_names[name])))
+
+    def sample(n):
+        rng, codes, columns = np.random.default_rng(0), {}, {}
+        for name, parents, bounds, dtype in steps:
+            index = np.zeros(n, np.intp) if parents else 0
+            for parent, size in parents:
+                index *= size
+                index += codes[parent]
+            uniform, codes[name] = rng.random(n), np.zeros(n, np.int8)
+            for bound in bounds:
+                codes[name] += uniform >= bound.take(index)
+            columns[name] = pd.Categorical.from_codes(codes[name], dtype=dtype, validate=False)
+        return pd.DataFrame(columns, copy=False)
+
+    return sample
+
+
+def compare_tables(label, natural, clamps, rows, pgmpy_rows):
+    network, plain = cg.to_pgmpy(natural), numpy_table_sampler(cg.to_pgmpy(natural.do(clamps)))
+    ours, numpy = best_times(
+        lambda: natural.do(clamps).sample(rows, seed=0, workers=1), lambda: plain(rows)
+    )
+    (pgmpy,) = best_times(
+        lambda: network.simulate(pgmpy_rows, do=clamps, seed=0, show_progress=False), repeats=1
+    )
+    cells = len(natural.variables) / 1e6
+    rates = rows * cells / ours, rows * cells / numpy, pgmpy_rows * cells / pgmpy
+    ratios = f"{rates[0] / rates[1]:.1f}", f"{rates[0] / rates[2]:,.0f}"
+    row(label, f"{rows:,}", f"{rates[0]:.0f}", f"{rates[1]:.0f}", f"{rates[2]:.2f}", *ratios)
+
+
+def tables():
+    header("Million cells a second", "Rows", "Ours", "NumPy", "pgmpy", "/ NumPy", "/ pgmpy")
+    for name, rows, pgmpy_rows in (("alarm", 1_000_000, 100_000), ("munin", 200_000, 10_000)):
+        if not (path := DATA / "networks" / f"{name}.bif.gz").exists():
+            print(f"Skipped {name}: set GENSIM_DATA to a folder with networks/{path.name}.")
+            continue
+        model = cg.load_model(path)
+        # Common states, since pgmpy draws clamps by rejection.
+        modes = model.sample(1000, seed=0).mode().iloc[0]
+        clamps = {v: modes[v] for v in model.variables[5:30:10]}
+        compare_tables(name, model, {}, rows, pgmpy_rows)
+        compare_tables(f"{name}, 3 clamps", model, clamps, rows, pgmpy_rows)
+
+
+def commands():
+    header("Command", "Seconds")
+    with tempfile.TemporaryDirectory() as folder:
+        build = ("build", "lucas", "-o", f"{folder}/lucas", "--force")
+        cache = {"NUMBA_CACHE_DIR": f"{folder}/cache"}
+        row("`gensim --help`", f"{min(command('--help')[0] for _ in range(5)):.2f}")
+        row("`gensim build lucas`, first run", f"{command(*build, **cache)[0]:.1f}")
+        row("`gensim build lucas`", f"{min(command(*build, **cache)[0] for _ in range(3)):.1f}")
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", FutureWarning)
+    tables()
+    commands()

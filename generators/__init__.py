@@ -1,0 +1,1 @@
+"""Causal models: mechanisms, manipulations, the sampler and Markov blankets."""

@@ -1,0 +1,41 @@
+"""Turning the sampler's arrays into DataFrames."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from causal_gensim.generators.layout import Batch, Column, States
+
+
+def to_frame(batch: Batch, names: Sequence[str], start: int) -> pd.DataFrame:
+    """Return the named columns, indexed by row number. The frame takes over the batch's memory."""
+    index = pd.RangeIndex(start, start + batch.size)
+    layout = batch.layout
+    if list(names) == layout.continuous:
+        block = batch.values[:, batch.low : batch.high]
+        return pd.DataFrame(block.T, index=index, columns=list(names), copy=False)
+    columns = {name: labelled(batch.column(name), layout.states[name]) for name in names}
+    return pd.DataFrame(columns, index=index, copy=False)
+
+
+def labelled(column: Column, states: States | None) -> Any:
+    """Return text states as a Categorical, and whole-number states as numbers."""
+    if states is None:
+        return column
+    dtype, lookup = _decoding(states)
+    cells = column if lookup is None else lookup[column]
+    return cells if dtype is None else pd.Categorical.from_codes(cells, dtype=dtype, validate=False)
+
+
+@lru_cache(maxsize=4096)  # Building a dtype costs more than sampling its column.
+def _decoding(states: States) -> tuple[Any, Column | None]:
+    known = [state for state in states if state is not None]
+    if not any(isinstance(state, str) for state in known):
+        return None, np.array(states, np.float64 if None in states else np.int64)
+    if None not in states:
+        return pd.CategoricalDtype(known), None
+    codes = np.insert(np.arange(len(known), dtype=np.int16), states.index(None), -1)
+    return pd.CategoricalDtype(known), codes

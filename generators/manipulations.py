@@ -1,0 +1,102 @@
+"""What `Model.do` can do to a variable."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, final
+
+from causal_gensim.generators.mechanisms.base import Mechanism, refuse_repeats, state_label
+from causal_gensim.generators.mechanisms.clamps import Constant, Randomized
+from causal_gensim.generators.mechanisms.table import Table
+from causal_gensim.noise.errors import ModelError, match
+from causal_gensim.noise.records import Record, number, record
+
+
+class Manipulation(Record, ABC):
+    """A change to one variable's mechanism."""
+
+    @abstractmethod
+    def apply(self, current: Mechanism, marginal: Mechanism | None) -> Mechanism:
+        """Return the new mechanism. `marginal` is given where `needs_marginal` asks for it."""
+
+    @property
+    def needs_marginal(self) -> bool:
+        return False
+
+
+@final
+@record("randomize")
+class Randomize(Manipulation):
+    """Cut a variable from its causes, and draw it afresh in each row.
+
+    Parameters
+    ----------
+    law
+        Probabilities by state; states left out get none. By default, the variable's marginal in
+        the unmanipulated model, so that the clamp does not show in a histogram.
+    """
+
+    law: Any = None
+
+    def __post_init__(self) -> None:
+        if self.law is None:
+            return
+        if not isinstance(self.law, Mapping):
+            raise ModelError(f"the law is {self.law!r:.60}; give probabilities by state.")
+        shares = {
+            state_label(state): number(f"the probability of {state!r}", share, 0, 1)
+            for state, share in self.law.items()
+        }
+        self._set(law=MappingProxyType(shares))
+
+    @property
+    def needs_marginal(self) -> bool:
+        return self.law is None
+
+    def apply(self, current: Mechanism, marginal: Mechanism | None) -> Mechanism:
+        if marginal is not None:
+            return Randomized(marginal)
+        states = current.states or ()
+        labels = [match("state", label, states) for label in self.law]
+        refuse_repeats("the law", labels)
+        shares = dict(zip(labels, self.law.values(), strict=True))
+        return Randomized(Table(states=states, probabilities=[shares.get(s, 0) for s in states]))
+
+
+@final
+@record("replace")
+class Replace(Manipulation):
+    """Give a variable another mechanism, with any parents. Each row keeps its noise."""
+
+    mechanism: Mechanism
+
+    def __post_init__(self) -> None:
+        self._set(mechanism=Mechanism.read(self.mechanism))
+
+    def apply(self, current: Mechanism, marginal: Mechanism | None) -> Mechanism:
+        if self.mechanism.states != current.states:
+            wanted = (
+                "be continuous"
+                if current.states is None
+                else f"have the states {list(current.states)}, in that order"
+            )
+            raise ModelError(f"the new mechanism must {wanted}, like the one it replaces.")
+        return self.mechanism
+
+
+@final
+@record("hold")
+class Hold(Manipulation):
+    """Hold a variable at one value. `Model.do` takes the bare value for this."""
+
+    value: Any
+
+    def apply(self, current: Mechanism, marginal: Mechanism | None) -> Mechanism:
+        return Constant(self.value, current.states)
+
+
+def as_manipulation(given: object) -> Manipulation:
+    """Read a value of the mapping that `Model.do` takes."""
+    if isinstance(given, Mechanism):
+        raise ModelError("a mechanism is not a value. Wrap it in Replace(...).")
+    return Manipulation.read(given) if isinstance(given, Record | Mapping) else Hold(given)

@@ -1,0 +1,1 @@
+"""How a variable follows from its parents and its own noise."""

@@ -1,0 +1,54 @@
+"""Drawing states from a conditional probability table."""
+
+import numpy as np
+
+from causal_gensim.noise.jit import BLOCK, Array, kernel, wide_vectors
+
+
+@kernel
+def build_guide(thresholds: Array, bits: int) -> Array:
+    """Tabulate the state by table row and a word's top bits, or ~state if they leave doubt."""
+    guide = np.empty(thresholds.shape[0] << bits, np.int16)
+    width = 1 << (32 - bits)
+    for row in range(thresholds.shape[0]):
+        state = 0
+        for cell in range(1 << bits):
+            while thresholds[row, state] <= cell * width:
+                state += 1
+            sure = thresholds[row, state] >= (cell + 1) * width
+            guide[(row << bits) + cell] = state if sure else ~state
+    return guide
+
+
+@kernel
+def draw_states(
+    codes: Array,
+    low: int,
+    slots: Array,
+    strides: Array,
+    thresholds: Array,
+    guide: Array,
+    bits: int,
+    words: Array,
+    out: Array,
+) -> None:
+    """Give each row the first state whose threshold exceeds its word."""
+    wide_vectors()
+    cells = np.empty(BLOCK, np.uint32)
+    for first in range(0, out.size, BLOCK):
+        size = min(BLOCK, out.size - first)
+        word, result = words[first : first + size], out[first : first + size]
+        for i in range(size):
+            cells[i] = (word[i] >> 16) >> np.uint32((16 - bits) & 31)
+        for k in range(slots.size):
+            parent = codes[slots[k]][low + first : low + first + size]
+            stride = np.uint32(strides[k] << bits)
+            for i in range(size):
+                cells[i] += stride * np.uint32(parent[i])
+        for i in range(size):
+            state = np.int64(guide[cells[i]])
+            if state < 0:
+                state = ~state
+                while thresholds[cells[i] >> bits, state] <= word[i]:
+                    state += 1
+            result[i] = state

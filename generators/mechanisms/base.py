@@ -1,0 +1,83 @@
+"""What every mechanism is, and the checks of names and states that they share."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from causal_gensim.generators.layout import Batch, Column, Layout, State, States
+from causal_gensim.noise.errors import ModelError
+from causal_gensim.noise.records import Record
+from causal_gensim.noise.streams import Draws
+
+MAX_STATES = 32_000
+
+Step = Callable[[Batch, Draws, Column], None]
+"""Reads the parents from a batch, and writes the variable's values or state numbers."""
+
+
+class Mechanism(Record, ABC):
+    """The rule that gives a variable from its parents and its own noise."""
+
+    if TYPE_CHECKING:  # A field in some subclasses and a property in others.
+
+        @property
+        def parents(self) -> tuple[str, ...]: ...
+
+        @property
+        def states(self) -> States | None: ...
+
+    @abstractmethod
+    def bind(self, layout: Layout) -> Step:
+        """Check the mechanism against its parents' states, and return its sampling step."""
+
+
+def sequence(what: str, values: Any) -> tuple[Any, ...]:
+    """Return a list's items; a lone word is a list of one."""
+    if isinstance(values, str):
+        return (values,)
+    if isinstance(values, Mapping) or not isinstance(values, Iterable):
+        raise ModelError(f"{what} is {values!r:.60}; give a list.")
+    return tuple(values)
+
+
+def variable_name(name: Any) -> str:
+    """Return a name as text. Whole numbers, which YAML and pgmpy allow, are spelled out."""
+    if isinstance(name, int | np.integer) or (isinstance(name, str) and name.strip()):
+        return str(name)
+    raise ModelError(f"{name!r:.60} cannot name a variable; use text.")
+
+
+def variable_names(what: str, values: Any) -> tuple[str, ...]:
+    names = tuple(map(variable_name, sequence(what, values)))
+    refuse_repeats(what, names)
+    return names
+
+
+def state_label(label: Any) -> State:
+    if label is None:
+        return None
+    if isinstance(label, str | bool | np.bool_):
+        return str(label)
+    if isinstance(label, int | np.integer) and abs(int(label)) < 2**53:
+        return int(label)
+    raise ModelError(f"{label!r:.60} cannot label a state; use text or a whole number.")
+
+
+def state_labels(values: Any) -> States:
+    """Return checked states: all whole numbers or, if any is text, all text."""
+    states = tuple(map(state_label, sequence("states", values)))
+    if not 1 <= len(states) <= MAX_STATES:
+        raise ModelError(f"there are {len(states):,} states; give from 1 to {MAX_STATES:,}.")
+    if any(isinstance(state, str) for state in states):
+        states = tuple(None if state is None else str(state) for state in states)
+    refuse_repeats("states", states)
+    return states
+
+
+def refuse_repeats(what: str, items: Iterable[object]) -> None:
+    for item, count in Counter(items).items():
+        if count > 1:
+            raise ModelError(f"{item!r} appears {count} times in {what}; list it once.")

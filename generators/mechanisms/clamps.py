@@ -1,0 +1,71 @@
+"""The mechanisms that clamps leave behind. None has parents."""
+
+from typing import final
+
+from causal_gensim.generators.layout import Batch, Column, Layout, State, States
+from causal_gensim.generators.mechanisms.base import Mechanism, Step, state_labels
+from causal_gensim.noise.errors import ModelError, match
+from causal_gensim.noise.records import number, record
+from causal_gensim.noise.streams import Draws
+
+_CLAMP_DRAWS = 64
+
+
+@final
+@record("constant")
+class Constant(Mechanism):
+    """The same value, or the same one of `states`, in every row."""
+
+    value: float | State
+    states: States | None = None
+
+    def __post_init__(self) -> None:
+        if self.states is None:
+            self._set(value=number("the value", self.value))
+        else:
+            states = state_labels(self.states)
+            self._set(states=states, value=match("state", self.value, states))
+
+    @property
+    def parents(self) -> tuple[str, ...]:
+        return ()
+
+    def to_data(self) -> dict[str, object]:
+        return {**super().to_data(), "value": self.value}  # None is a state too.
+
+    def bind(self, layout: Layout) -> Step:
+        cell = self.value if self.states is None else self.states.index(self.value)
+        return lambda batch, draws, out: out.fill(cell)
+
+
+@final
+@record("randomized")
+class Randomized(Mechanism):
+    """Draws from `law` with noise of its own.
+
+    An assigned value is thus independent of the value that the same row would naturally have had,
+    as in a randomised trial.
+    """
+
+    law: Mechanism
+
+    def __post_init__(self) -> None:
+        self._set(law=Mechanism.read(self.law))
+        if self.law.parents:
+            raise ModelError("a random clamp cannot have parents. Use Replace for that.")
+
+    @property
+    def parents(self) -> tuple[str, ...]:
+        return ()
+
+    @property
+    def states(self) -> States | None:
+        return self.law.states
+
+    def bind(self, layout: Layout) -> Step:
+        draw = self.law.bind(layout)
+
+        def step(batch: Batch, draws: Draws, out: Column) -> None:
+            draw(batch, draws.skip(_CLAMP_DRAWS), out)
+
+        return step

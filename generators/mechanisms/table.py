@@ -1,0 +1,162 @@
+"""Discrete variables given by conditional probability tables."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import KW_ONLY
+from functools import cache
+from typing import Any, final
+
+import numpy as np
+
+from causal_gensim.generators.layout import Batch, Column, Layout, States
+from causal_gensim.generators.mechanisms.base import (
+    Mechanism,
+    Step,
+    sequence,
+    state_label,
+    state_labels,
+    variable_names,
+)
+from causal_gensim.noise.errors import ModelError, match
+from causal_gensim.noise.records import Floats, numbers, record
+from causal_gensim.noise.streams import Draws
+
+MAX_CELLS = 2**24
+SUM_TOLERANCE = 5e-4
+"""Published tables are rounded. A row this close to a sum of 1 is rescaled; others are refused."""
+
+
+@final
+@record("table")
+class Table(Mechanism):
+    """A conditional probability table.
+
+    Parameters
+    ----------
+    states
+        The variable's labels: text or whole numbers.
+    parents
+        Discrete variables.
+    probabilities
+        A row of probabilities, one for each state, for every combination of the parents' states.
+        Either a mapping from the parents' labels (tuples, or nested mappings) to rows, or a list of
+        rows in the parents' own state order, the last parent varying fastest.
+    given
+        The parents' labels for each row of a list; a mapping fills this in.
+
+    Examples
+    --------
+    >>> rows = {"no": [0.9, 0.1], "yes": [0.2, 0.8]}
+    >>> Table(states=["dry", "wet"], parents=["Rain"], probabilities=rows).given
+    (('no',), ('yes',))
+    """
+
+    _: KW_ONLY
+    states: States
+    parents: tuple[str, ...] = ()
+    probabilities: Any
+    given: tuple[States, ...] | None = None
+
+    def __post_init__(self) -> None:
+        states, rows, given = state_labels(self.states), self.probabilities, self.given
+        if isinstance(rows, Mapping):
+            labelled = list(_labelled_rows(rows))
+            given, rows = tuple(key for key, _ in labelled), [row for _, row in labelled]
+        table = numbers("probabilities", rows, None)
+        if table.ndim == 0 or table.shape[-1] != len(states):
+            raise ModelError(f"each row of probabilities needs {len(states)}, one for each state.")
+        if table.size > MAX_CELLS:
+            raise ModelError(f"the table has {table.size:,} cells; the limit is {MAX_CELLS:,}.")
+        if given is not None:
+            keys = [sequence("given", key) for key in sequence("given", given)]
+            given = tuple(tuple(map(state_label, key)) for key in keys)
+        self._set(
+            states=states,
+            parents=variable_names("parents", self.parents),
+            probabilities=table.reshape(-1, len(states)),
+            given=given,
+        )
+
+    def conditional(self, layout: Layout) -> Floats:
+        """Return rows that sum to 1, in the parents' state order, the last parent fastest."""
+        choices = self._parent_states(layout)
+        table: Floats = self.probabilities
+        if self.given is not None:
+            table = table[self._row_order(self.given, choices)]
+        if len(table) != (needed := math.prod(map(len, choices))):
+            raise ModelError(
+                f"the table has {len(table):,} rows, but its parents' states have "
+                f"{needed:,} combinations. Give one row for each."
+            )
+        totals = np.cumsum(table, axis=1)[:, -1:]  # Unlike sum's, cumsum's order is fixed.
+        wrong = (abs(totals[:, 0] - 1) > SUM_TOLERANCE) | (table < 0).any(axis=1)
+        if wrong.any():
+            row = int(wrong.argmax())
+            labels = next(itertools.islice(itertools.product(*choices), row, None))
+            fault = "hold a negative" if table[row].min() < 0 else f"sum to {totals[row, 0]:.6g}"
+            raise ModelError(
+                f"the probabilities{self._where(labels)} {fault}. "
+                "Use values from 0 to 1 that sum to 1."
+            )
+        return table / totals
+
+    def bind(self, layout: Layout) -> Step:
+        thresholds = np.rint(np.cumsum(self.conditional(layout), axis=1) * 2**32).astype(np.int64)
+        sizes = [len(states) for states in self._parent_states(layout)]
+        strides = np.array([math.prod(sizes[k + 1 :]) for k in range(len(sizes))], np.int64)
+        slots = layout.slots(self.parents)
+        # The guide only saves time. It is as fine as the first-level cache allows.
+        bits = max(0, min(10, 14 - len(thresholds).bit_length()), 6 * (len(thresholds) < 4096))
+
+        @cache
+        def prepare() -> tuple[Any, Column]:
+            from causal_gensim.generators.mechanisms import _table_kernels
+
+            return _table_kernels.draw_states, _table_kernels.build_guide(thresholds, bits)
+
+        def step(batch: Batch, draws: Draws, out: Column) -> None:
+            draw, guide = prepare()
+            draw(
+                batch.codes, batch.low, slots, strides, thresholds, guide, bits, draws.words(), out
+            )
+
+        return step
+
+    def _parent_states(self, layout: Layout) -> list[States]:
+        for parent in self.parents:
+            if layout.states[parent] is None:
+                raise ModelError(
+                    f"parent {parent!r} is continuous, and a table needs discrete parents. "
+                    "Use a logistic or softmax mechanism."
+                )
+        return [layout.states[parent] or () for parent in self.parents]
+
+    def _row_order(self, given: tuple[States, ...], choices: list[States]) -> list[int]:
+        if len(given) != len(self.probabilities) or any(len(k) != len(choices) for k in given):
+            raise ModelError(f"label each row with one state of each parent: {self.parents}.")
+        rows: dict[States, int] = {}
+        for row, key in enumerate(given):
+            labels = tuple(
+                match(f"state of {parent}", label, states)
+                for parent, label, states in zip(self.parents, key, choices, strict=True)
+            )
+            if rows.setdefault(labels, row) != row:
+                raise ModelError(f"there are two rows{self._where(labels)}. Remove one.")
+        for labels in itertools.product(*choices):
+            if labels not in rows:
+                raise ModelError(f"there is no row{self._where(labels)}. Add it.")
+        return [rows[labels] for labels in itertools.product(*choices)]
+
+    def _where(self, labels: States) -> str:
+        pairs = ", ".join(f"{p}={s}" for p, s in zip(self.parents, labels, strict=True))
+        return f" for {pairs}" if pairs else ""
+
+
+def _labelled_rows(rows: Mapping[Any, Any]) -> Iterator[tuple[States, Any]]:
+    for key, row in rows.items():
+        labels = key if isinstance(key, tuple) else (key,)
+        if isinstance(row, Mapping):
+            yield from ((labels + more, inner) for more, inner in _labelled_rows(row))
+        else:
+            yield labels, row

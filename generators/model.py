@@ -1,0 +1,248 @@
+"""The causal model: variables, their mechanisms, and all that follows from them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, NoReturn, final
+
+from causal_gensim.generators import graphs
+from causal_gensim.generators.engine import Sampler, batch_rows, in_order, spans, thread_count
+from causal_gensim.generators.layout import Layout
+from causal_gensim.generators.manipulations import as_manipulation
+from causal_gensim.generators.marginals import marginal_laws
+from causal_gensim.generators.mechanisms.base import (
+    Mechanism,
+    Step,
+    refuse_repeats,
+    variable_name,
+    variable_names,
+)
+from causal_gensim.noise.errors import ModelError, located, unknown
+from causal_gensim.noise.records import whole
+from causal_gensim.noise.streams import MAX_ROWS, Stream
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
+
+MAX_VARIABLES = 1_000_000
+
+
+@final
+class Model:
+    """An immutable causal model.
+
+    Parameters
+    ----------
+    mechanisms
+        Each variable's mechanism, by name, in the order that samples show them.
+    hidden
+        Variables that act on the others but appear in no sample and no blanket.
+
+    Attributes
+    ----------
+    variables
+        The observed variables.
+    manipulated
+        The variables that `do` has changed.
+
+    Examples
+    --------
+    >>> from causal_gensim import Table
+    >>> rain = Table(states=[0, 1], probabilities=[0.8, 0.2])
+    >>> wet = Table(states=[0, 1], parents=["Rain"], probabilities={0: [0.9, 0.1], 1: [0, 1]})
+    >>> model = Model({"Rain": rain, "Wet": wet})
+    >>> model.do({"Rain": 1}).sample(3, seed=0)["Wet"].tolist()
+    [1, 1, 1]
+    >>> model.markov_blanket("Rain"), model.do({"Wet": 0}).markov_blanket("Rain")
+    (frozenset({'Wet'}), frozenset())
+    """
+
+    mechanisms: Mapping[str, Mechanism]
+    hidden: frozenset[str]
+    variables: tuple[str, ...]
+    manipulated: frozenset[str]
+    _natural: "Model | None"
+    _layout: Layout
+    _parents: dict[str, tuple[str, ...]]
+    _order: tuple[str, ...]
+    _steps: dict[str, Step]
+
+    def __init__(self, mechanisms: Mapping[str, Mechanism], *, hidden: Iterable[str] = ()) -> None:
+        if not isinstance(mechanisms, Mapping) or not 1 <= len(mechanisms) <= MAX_VARIABLES:
+            raise ModelError(
+                f"a model needs from 1 to {MAX_VARIABLES:,} variables, as a mapping from names to "
+                "mechanisms."
+            )
+        refuse_repeats("the variables", map(variable_name, mechanisms))
+        checked = {}
+        for name, mechanism in mechanisms.items():
+            with located(f"variable {name!r}"):
+                checked[variable_name(name)] = Mechanism.read(mechanism)
+        unseen = frozenset(variable_names("hidden", hidden))
+        self.__dict__.update(
+            mechanisms=MappingProxyType(checked),
+            hidden=unseen,
+            variables=tuple(name for name in checked if name not in unseen),
+            manipulated=frozenset(),
+            _natural=None,
+            _layout=Layout({name: mechanism.states for name, mechanism in checked.items()}),
+            _parents={},
+            _steps={},
+        )
+        for name in sorted(unseen):
+            self._known(name, "hidden variable")
+        if not self.variables:
+            raise ModelError("every variable is hidden. Leave at least one observed.")
+        self._connect(checked)
+
+    def _connect(self, changed: Mapping[str, Mechanism]) -> None:
+        """Finish construction: check and bind the mechanisms that are new, and order the graph."""
+        for name, mechanism in changed.items():
+            with located(f"variable {name!r}"):
+                self._parents[name] = tuple(self._known(p, "parent") for p in mechanism.parents)
+        self.__dict__["_order"] = graphs.causal_order(self._parents)
+        for name, mechanism in changed.items():
+            with located(f"variable {name!r}"):
+                self._steps[name] = mechanism.bind(self._layout)
+
+    @property
+    def natural(self) -> "Model":
+        """The model before any manipulation."""
+        return self._natural or self
+
+    @property
+    def graph(self) -> "nx.DiGraph":
+        """A new graph of all variables, with edges from cause to effect and a `hidden` flag."""
+        import networkx as nx
+
+        graph = nx.DiGraph()
+        graph.add_nodes_from((name, {"hidden": name in self.hidden}) for name in self.mechanisms)
+        graph.add_edges_from((p, name) for name, causes in self._parents.items() for p in causes)
+        return graph
+
+    def markov_blanket(self, target: str) -> frozenset[str]:
+        """Return the smallest set of observed variables that screens `target` off from the rest.
+
+        It is read from the graph, after any manipulation, and includes what hidden variables
+        connect.
+        """
+        return graphs.markov_blanket(
+            self._parents, self._known(target), hidden=self.hidden, selected=frozenset()
+        )
+
+    def do(self, manipulations: Mapping[str, Any]) -> "Model":
+        """Return the model with each named variable held at a value, or otherwise manipulated.
+
+        Only those variables and their descendants change: samples of the two models with one seed
+        are counterfactual twins.
+        """
+        actions = {}
+        for name, given in manipulations.items():
+            self._known(name)
+            with located(f"variable {name!r}"):
+                actions[name] = as_manipulation(given)
+        laws = marginal_laws(self.natural, [n for n in actions if actions[n].needs_marginal])
+        changed = {}
+        for name, action in actions.items():
+            with located(f"variable {name!r}"):
+                changed[name] = action.apply(self.mechanisms[name], laws.get(name))
+        if not changed:
+            return self
+        model = object.__new__(Model)
+        model.__dict__.update(
+            self.__dict__,
+            mechanisms=MappingProxyType({**self.mechanisms, **changed}),
+            manipulated=self.manipulated.union(changed),
+            _natural=self.natural,
+            _parents=dict(self._parents),
+            _steps=dict(self._steps),
+        )
+        model._connect(changed)
+        return model
+
+    def sample(
+        self, n_rows: int, *, seed: int | None = None, start: int = 0, workers: int | None = None
+    ) -> "pd.DataFrame":
+        """Return rows `start` to `start + n_rows` of the observed variables.
+
+        A row depends only on the model, the seed and its number. Without a seed, one is drawn.
+        `workers` is the number of threads, by default one for each core.
+        """
+        from causal_gensim.generators.frames import to_frame
+
+        n_rows, start = _row_range(n_rows, start)
+        sampler = self._sampler(sample_stream(seed))
+        batch = sampler.rows(start, n_rows, workers=thread_count(workers))
+        return to_frame(batch, self.variables, start)
+
+    def batches(
+        self,
+        n_rows: int,
+        *,
+        seed: int | None = None,
+        start: int = 0,
+        batch_size: int | None = None,
+        workers: int | None = None,
+    ) -> Iterator["pd.DataFrame"]:
+        """Yield the rows of `sample` in pieces of `batch_size` rows, in bounded memory."""
+        from causal_gensim.generators.frames import to_frame
+
+        n_rows, start = _row_range(n_rows, start)
+        size = batch_rows(self._layout.row_bytes) if batch_size is None else batch_size
+        sampler = self._sampler(sample_stream(seed))
+
+        def frame(span: tuple[int, int]) -> "pd.DataFrame":
+            return to_frame(sampler.rows(start + span[0], span[1]), self.variables, start + span[0])
+
+        return in_order(frame, spans(n_rows, whole("batch_size", size, 1)), thread_count(workers))
+
+    def _sampler(self, stream: Stream, *, only: Iterable[str] | None = None) -> Sampler:
+        """Return a sampler of every variable, or of `only` and their ancestors."""
+        needed = self._parents.keys() if only is None else graphs.closure(self._parents, only)
+        return Sampler(self._layout, self._steps, [n for n in self._order if n in needed], stream)
+
+    def _known(self, name: str, what: str = "variable") -> str:
+        if name not in self.mechanisms:
+            raise ModelError(unknown(what, name, self.mechanisms))
+        return name
+
+    def _changes(self) -> dict[str, Mechanism]:
+        return {name: m for name, m in self.mechanisms.items() if name in self.manipulated}
+
+    def _identity(self) -> tuple[Any, ...]:
+        return list(self.natural.mechanisms.items()), self.hidden, self._changes()
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Model) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash((self.variables, self.manipulated))
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError("A Model is immutable; `do` returns a changed copy.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._natural is None:
+            return partial(Model, dict(self.mechanisms), hidden=self.hidden), ()
+        replacements = {n: {"kind": "replace", "mechanism": m} for n, m in self._changes().items()}
+        return Model.do, (self._natural, replacements)
+
+    def __repr__(self) -> str:
+        counts = {
+            "variables": len(self.mechanisms),
+            "edges": sum(map(len, self._parents.values())),
+            "hidden": len(self.hidden),
+            "manipulated": len(self.manipulated),
+        }
+        return f"<Model: {', '.join(f'{n} {what}' for what, n in counts.items() if n)}>"
+
+
+def sample_stream(seed: int | None) -> Stream:
+    """Return the stream behind `Model.sample` and `gensim sample`."""
+    return Stream.of(seed, "sample")
+
+
+def _row_range(n_rows: int, start: int) -> tuple[int, int]:
+    n_rows = whole("the number of rows", n_rows, 0, MAX_ROWS)
+    return n_rows, whole("start", start, 0, MAX_ROWS - n_rows)

@@ -1,0 +1,60 @@
+"""Manipulated datasets with known causal ground truth."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Names load on first use, so that importing the package and `gensim --help` stay quick.
+_HOMES = {
+    "formats.models": ("load_model", "save_model"),
+    "generators.exchange": ("from_pgmpy", "to_pgmpy"),
+    "generators.manipulations": ("Randomize", "Replace"),
+    "generators.mechanisms.table": ("Table",),
+    "generators.model": ("Model",),
+    "noise.errors": ("GensimError",),
+    "releases.building": ("build",),
+    "releases.release": ("Release", "open_release"),
+    "releases.verifying": ("verify",),
+    "scoring.entries": ("score",),
+}
+__all__ = [
+    "GensimError",
+    "Model",
+    "Randomize",
+    "Release",
+    "Replace",
+    "Table",
+    "build",
+    "from_pgmpy",
+    "load_model",
+    "open_release",
+    "save_model",
+    "score",
+    "to_pgmpy",
+    "verify",
+]
+
+if TYPE_CHECKING:
+    from causal_gensim.formats.models import load_model, save_model
+    from causal_gensim.generators.exchange import from_pgmpy, to_pgmpy
+    from causal_gensim.generators.manipulations import Randomize, Replace
+    from causal_gensim.generators.mechanisms.table import Table
+    from causal_gensim.generators.model import Model
+    from causal_gensim.noise.errors import GensimError
+    from causal_gensim.releases.building import build
+    from causal_gensim.releases.release import Release, open_release
+    from causal_gensim.releases.verifying import verify
+    from causal_gensim.scoring.entries import score
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            globals()[name] = getattr(importlib.import_module(f"{__name__}.{module}"), name)
+            return globals()[name]
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,21 @@
+"""The `gensim` command. It parses, calls and prints, and imports nothing heavy until it must."""
+
+import logging
+import sys
+
+from causal_gensim.cli.commands import app
+from causal_gensim.noise.errors import GensimError
+
+
+def main() -> None:
+    """Run the command. The exit status is 0 when done, 1 if a check failed and 2 for bad input."""
+    log, handler = logging.getLogger("causal_gensim"), logging.StreamHandler()
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        app(prog_name="gensim")
+    except GensimError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    finally:
+        log.removeHandler(handler)

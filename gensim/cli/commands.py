@@ -1,0 +1,161 @@
+"""The commands and their flags."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import causal_gensim as cg
+from causal_gensim.cli.display import print_table, progress_bar
+from causal_gensim.noise.errors import GensimError, located
+from causal_gensim.presets import preset_names, preset_summary, preset_text
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+ReleaseFolder = Annotated[Path, typer.Argument(help="The folder that build wrote.")]
+Seed = Annotated[int | None, typer.Option(metavar="N", help="Without one, a secret seed is drawn.")]
+Workers = Annotated[int | None, typer.Option(metavar="N", help="Threads; one a core by default.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"causal-gensim {cg.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _top(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Make manipulated datasets with known causal ground truth, and score entries on them.
+
+    Start with: gensim build lucas
+    """
+
+
+@app.command("list")
+def list_presets() -> None:
+    """List the presets."""
+    print_table([(name, preset_summary(name)) for name in preset_names()])
+
+
+@app.command()
+def init(preset: Annotated[str, typer.Argument(help="One of those that list shows.")]) -> None:
+    """Print a preset's commented recipe, to save and edit."""
+    print(preset_text(preset), end="")
+
+
+@app.command()
+def build(
+    recipe: Annotated[str, typer.Argument(help="A preset's name or a YAML file.")],
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", metavar="DIR", help="Default: datasets_out/NAME.")
+    ] = None,
+    seed: Seed = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="Change a recipe key; dots nest."),
+    ] = None,
+    format: Annotated[
+        str | None, typer.Option(metavar="challenge|csv|parquet|hdf5", help="Of the data files.")
+    ] = None,
+    workers: Workers = None,
+    force: Annotated[bool, typer.Option("--force", help="Replace a release in DIR.")] = False,
+) -> None:
+    """Build a release: data in public/, truth in private/."""
+    from causal_gensim.recipes.loading import parse_setting
+
+    with progress_bar("Building") as progress:
+        release = cg.build(
+            recipe,
+            out,
+            seed=seed,
+            format=format,
+            overrides=dict(map(parse_setting, settings or ())),
+            workers=workers,
+            force=force,
+            progress=progress,
+        )
+    manifest = release.manifest
+    print(
+        f"Built {release.path}: {manifest['features']:,} features, "
+        f"{manifest['train_rows']:,} training rows."
+    )
+    rows = [
+        (name, f"{test['rows']:,}", len(release.manipulated(name)), len(release.blanket(name)))
+        for name, test in manifest["sets"].items()
+    ]
+    print_table([("Test set", "Rows", "Manipulated", "Blanket"), *rows])
+    print("Hand out public/. Keep private/, which holds the seed and the answers.", file=sys.stderr)
+
+
+@app.command()
+def sample(
+    model: Annotated[str, typer.Argument(help="A built-in model (lucas) or a model file.")],
+    rows: Annotated[int, typer.Option("--rows", "-n", metavar="ROWS", help="How many rows.")],
+    out: Annotated[
+        Path, typer.Option("--out", "-o", metavar="FILE", help="A .csv, .parquet, .h5 or .data.")
+    ],
+    seed: Seed = None,
+    do: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="Hold a variable at a value.")
+    ] = None,
+    workers: Workers = None,
+) -> None:
+    """Draw rows from a model into one file."""
+    from causal_gensim.formats.samples import write_sample
+    from causal_gensim.noise.streams import draw_seed
+    from causal_gensim.releases.clamps import variable
+
+    held = natural = cg.load_model(model)
+    for clamp in do or ():
+        with located(f"--do {clamp}"):
+            given, equals, value = clamp.partition("=")
+            if (
+                not equals
+                or (name := variable(natural, given)) in held.manipulated - natural.manipulated
+            ):
+                raise GensimError("write it as NAME=VALUE, once for each variable.")
+            held = held.do({name: value})
+    used = draw_seed() if seed is None else seed
+    with progress_bar("Sampling") as progress:
+        write_sample(held, out, n_rows=rows, seed=used, workers=workers, progress=progress)
+    print(f"Wrote {rows:,} rows to {out} with seed {used}.", file=sys.stderr)
+
+
+@app.command()
+def verify(release: ReleaseFolder) -> None:
+    """Check a release's checksums, rows and truth."""
+    faults = cg.verify(release)
+    print("\n".join(faults) or f"{release} is whole, and agrees with its model and recipe.")
+    raise typer.Exit(1 if faults else 0)
+
+
+@app.command()
+def score(
+    release: ReleaseFolder,
+    submission: Annotated[Path, typer.Argument(help="A folder, .zip or .tar.gz.")],
+    as_json: AsJson = False,
+) -> None:
+    """Score a submission against a release."""
+    result = cg.score(release, submission)
+    if as_json:
+        print(json.dumps(result, indent=2, allow_nan=False))
+        return
+    titles = {"tscore": "Tscore", "tscore_error": "Error", "dscore": "Dscore"}
+    titles |= {"fscore": "Fscore", "fnum": "Fnum"}
+    rows = [(name, *(figures[key] for key in titles)) for name, figures in result["sets"].items()]
+    mean = ("Mean", result["mean_tscore"], *[""] * (len(titles) - 1))
+    print_table([("Test set", *titles.values()), *rows, mean])

@@ -1,0 +1,98 @@
+"""Loading models by name or from a file, and saving them as JSON."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from causal_gensim.formats.networks import READERS
+from causal_gensim.formats.text import MIB, PathLike, decode, read_bytes, replacing, write_text
+from causal_gensim.generators.documents import model_from_data, model_to_data
+from causal_gensim.generators.lucas import lucas
+from causal_gensim.generators.mechanisms.base import refuse_repeats
+from causal_gensim.generators.model import Model
+from causal_gensim.noise.errors import GensimError, ModelError, located, unknown
+
+FORMAT = "causal-gensim model"
+FORMAT_VERSION = 1
+MAX_NETWORK_BYTES = 32 * MIB
+MAX_JSON_BYTES = 512 * MIB
+CATALOGUE = {"lucas": lucas}
+
+
+def load_model(source: PathLike) -> Model:
+    """Return the built-in model ``"lucas"``, or the model in a file.
+
+    The suffix gives the format: .json, .bif, .xmlbif (or .xml), .net or .xdsl, each optionally
+    followed by .gz. Loading never runs code.
+    """
+    if isinstance(source, str) and source.lower() in CATALOGUE:
+        return CATALOGUE[source.lower()]()
+    path = Path(source).expanduser()
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if not suffix and not path.exists():
+        raise ModelError(f"{unknown('model', path.name, CATALOGUE)} Or give a file's path.")
+    with located(path, ModelError):
+        if suffix == ".json":
+            return _from_json(read_json(path))
+        if suffix not in READERS:
+            raise ModelError(unknown("model file type", suffix, [".json", *READERS]))
+        return READERS[suffix](read_bytes(path, MAX_NETWORK_BYTES))
+
+
+def save_model(model: Model, path: PathLike) -> None:
+    """Write a model, with its manipulations, as JSON that `load_model` reads back exactly."""
+    target = Path(path).expanduser()
+    if target.suffix.lower() != ".json":
+        raise ModelError(f"{target}: models are saved as JSON. End the name in .json.")
+    text = model_text(model)
+    with replacing(target) as partial:
+        write_text(partial, text)
+
+
+def model_text(model: Model) -> str:
+    """Return a model file's text, with one line for each variable."""
+    parts = []
+    data = {"format": FORMAT, "format_version": FORMAT_VERSION, **model_to_data(model)}
+    for key, value in data.items():
+        if isinstance(value, dict) and value:
+            lines = (f"    {json.dumps(name)}: {json.dumps(item)}" for name, item in value.items())
+            parts.append(f'  "{key}": {{\n' + ",\n".join(lines) + "\n  }")
+        else:
+            parts.append(f'  "{key}": {json.dumps(value)}')
+    return "{\n" + ",\n".join(parts) + "\n}\n"
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(mapping := dict(pairs)) < len(pairs):
+            refuse_repeats("one JSON object", (key for key, _ in pairs))
+        return mapping
+
+    text = decode(read_bytes(path, MAX_JSON_BYTES))
+    try:
+        data = json.loads(text, object_pairs_hook=unique)
+    except (ValueError, RecursionError) as error:
+        raise GensimError(f"it is not valid JSON ({error}). Check that it is complete.") from None
+    if not isinstance(data, dict):
+        raise GensimError("it holds no JSON object. Check that it is the right file.")
+    return data
+
+
+def check_format(data: dict[str, Any], name: str, newest: int) -> None:
+    """Refuse a file of another kind, or one from a later release of this package."""
+    version = data.get("format_version")
+    if data.get("format") != name or not isinstance(version, int) or version < 1:
+        raise GensimError(f'it is not a {name}: "format" or "format_version" is missing or wrong.')
+    if version > newest:
+        raise GensimError(
+            f"it has format version {version}, and this causal-gensim reads up to {newest}. "
+            "Upgrade causal-gensim."
+        )
+
+
+def _from_json(data: dict[str, Any]) -> Model:
+    check_format(data, FORMAT, FORMAT_VERSION)
+    try:
+        return model_from_data({k: v for k, v in data.items() if not k.startswith("format")})
+    except RecursionError:
+        raise ModelError("its mechanisms are nested too deeply.") from None

@@ -1,0 +1,79 @@
+"""Reading users' files within a size limit, and writing text that stays text."""
+
+import csv
+import gzip
+import io
+import os
+import re
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from causal_gensim.noise.errors import GensimError
+
+PathLike = str | os.PathLike[str]
+MIB = 2**20
+
+# A spreadsheet runs a cell that starts like a formula, unless it is a plain number.
+_FORMULA = re.compile(r"'*(?:[=@\t\r]|[+-](?!\d*\.?\d*(?:[eE][+-]?\d+)?\Z))")
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """Return a file's content, unpacked if its name ends in .gz."""
+    try:
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+            content: bytes = file.read(limit + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise GensimError(f"cannot read the file ({reason}). Check its path and type.") from None
+    if len(content) > limit:
+        raise GensimError(f"the file holds more than the limit of {limit / MIB:,.0f} MiB.")
+    return content
+
+
+def decode(content: bytes) -> str:
+    """Return UTF-8 text, without a byte-order mark and with plain line feeds."""
+    try:
+        return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        raise GensimError(f"byte {error.start + 1} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
+
+
+def write_text(path: Path, text: str) -> None:
+    path.write_text(text, encoding="utf-8", newline="\n")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a file name to write to, which takes the place of `path` only if all goes well."""
+    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield partial
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    except OSError as error:
+        raise GensimError(f"{path}: cannot write it ({error.strerror or error}).") from None
+
+
+def inert(cell: str) -> str:
+    """Mark a cell that a spreadsheet would run with a leading apostrophe."""
+    return "'" + cell if _FORMULA.match(cell) else cell
+
+
+def from_inert(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def csv_text(rows: Iterable[Sequence[object]]) -> str:
+    buffer = io.StringIO()
+    cells = ([inert(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    csv.writer(buffer, lineterminator="\n").writerows(cells)
+    return buffer.getvalue()

@@ -1,0 +1,113 @@
+"""Reading YAML as plain data, with the line of every value.
+
+Only whole numbers and null are recognised; every other scalar stays as it was spelled, for its
+reader to convert. YAML's own rules would turn the state `no` into False and `010` into 8.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+from causal_gensim.noise.errors import GensimError
+
+MAX_DEPTH = 32
+MAX_VALUES = 2_000_000
+
+Place = tuple[str | int, ...]
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def scalar(text: str) -> str | int | None:
+    if text in ("", "~", "null"):
+        return None
+    return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,99}", text) else text
+
+
+def parse_yaml(text: str) -> tuple[Any, dict[Place, int]]:
+    """Return a document's data, and the line number of each place in it."""
+    reader = _Reader(yaml.parse(text, _LOADER))
+    try:
+        documents = [
+            reader.value(next(reader.events), ())
+            for event in reader.events
+            if isinstance(event, yaml.DocumentStartEvent)
+        ]
+    except yaml.YAMLError as error:
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
+        raise GensimError(
+            f"line {mark.line + 1 if mark else 1}: this is not valid YAML "
+            f"({' '.join(str(problem).split())}). Check colons and quotes, and indent with spaces."
+        ) from None
+    documents = [document for document in documents if document is not None]
+    if len(documents) > 1:
+        raise GensimError("it holds several YAML documents. Keep one.")
+    return (documents[0] if documents else None), reader.lines
+
+
+@dataclass
+class _Reader:
+    """Builds data from parser events, which lets the limits stop it before any damage is done."""
+
+    events: Iterator[Any]
+    lines: dict[Place, int] = field(default_factory=dict)
+    anchors: dict[str, Any] = field(default_factory=dict)
+    count: int = 0
+
+    def value(self, event: Any, place: Place) -> Any:
+        line = event.start_mark.line + 1
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise GensimError(f"line {line}: *{event.anchor} is not defined above. Quote it.")
+            return self._copy(self.anchors[event.anchor], len(place), line)
+        self._spend(len(place), line)
+        if event.tag not in (None, "!", "tag:yaml.org,2002:str"):
+            raise GensimError(
+                f"line {line}: YAML tags such as {event.tag} are not read. Remove it."
+            )
+        result: Any
+        if isinstance(event, yaml.ScalarEvent):
+            result = scalar(event.value) if event.implicit[0] else event.value
+        elif isinstance(event, yaml.SequenceStartEvent):
+            result = []
+            while not isinstance(item := next(self.events), yaml.SequenceEndEvent):
+                if len(place) < 4:
+                    self.lines[(*place, len(result))] = item.start_mark.line + 1
+                result.append(self.value(item, (*place, len(result))))
+        else:
+            result = self._mapping(place)
+        if event.anchor:
+            self.anchors[event.anchor] = result
+        return result
+
+    def _mapping(self, place: Place) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        while not isinstance(event := next(self.events), yaml.MappingEndEvent):
+            line = event.start_mark.line + 1
+            if not isinstance(event, yaml.ScalarEvent):
+                raise GensimError(f"line {line}: a key must be a word. Nest one mapping per key.")
+            if event.value in mapping:
+                raise GensimError(f"line {line}: {event.value!r} is given twice. Keep one.")
+            self.lines[(*place, event.value)] = line
+            mapping[event.value] = self.value(next(self.events), (*place, event.value))
+        if isinstance(mapping.get("<<"), dict):
+            return {**mapping.pop("<<"), **mapping}
+        return mapping
+
+    def _copy(self, value: Any, depth: int, line: int) -> Any:
+        self._spend(depth, line)
+        if isinstance(value, dict):
+            return {key: self._copy(item, depth + 1, line) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._copy(item, depth + 1, line) for item in value]
+        return value
+
+    def _spend(self, depth: int, line: int) -> None:
+        self.count += 1
+        if depth > MAX_DEPTH or self.count > MAX_VALUES:
+            raise GensimError(
+                f"line {line}: past the limit of {MAX_DEPTH} levels or {MAX_VALUES:,} values, "
+                "aliases counted in full. Move a large model to a file of its own."
+            )

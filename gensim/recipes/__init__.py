@@ -1,0 +1,1 @@
+"""Recipes: what to build, read from YAML and checked."""

@@ -1,0 +1,149 @@
+"""Finding a recipe, applying overrides, and saying where in it something is wrong."""
+
+import copy
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pydantic import ValidationError
+
+from causal_gensim.formats.text import MIB, PathLike, decode, read_bytes
+from causal_gensim.formats.yaml_text import Place, parse_yaml, scalar
+from causal_gensim.noise.errors import RecipeError, located, unknown
+from causal_gensim.presets import preset_names, preset_text
+from causal_gensim.recipes.schema import FORMAT_VERSION, Recipe, plain_key
+
+MAX_RECIPE_BYTES = 16 * MIB
+
+
+@dataclass
+class Origin:
+    """Where a recipe's values came from: for messages, and for finding the files that it names."""
+
+    label: str
+    folder: Path = Path()
+    lines: dict[Place, int] = field(default_factory=dict)
+    overridden: set[Place] = field(default_factory=set)
+
+    def describe(self, place: Place) -> str:
+        spelled = _spelling(place)
+        prefixes = [spelled[:length] for length in range(len(spelled), 0, -1)]
+        lines = [self.lines[prefix] for prefix in prefixes if prefix in self.lines]
+        line = f": line {lines[0]}" if lines and self.overridden.isdisjoint(prefixes) else ""
+        return self.label + line + (f": {'.'.join(map(str, place))}" if place else "")
+
+    @contextmanager
+    def at(self, *place: str | int) -> Iterator[None]:
+        """Report errors raised inside as errors of the recipe's value at `place`."""
+        with located(self.describe(place), RecipeError):
+            yield
+
+    def path(self, key: str, given: str) -> Path:
+        """Resolve a path: from the recipe's folder, or as typed if it came as an override."""
+        path = Path(given).expanduser()
+        return path if (key,) in self.overridden else self.folder / path
+
+
+def load_recipe(
+    source: PathLike | Mapping[str, Any], overrides: Mapping[str, Any]
+) -> tuple[Recipe, Origin]:
+    """Return the checked recipe from a preset's name, a YAML file or a mapping."""
+    data, origin, name = _read(source)
+    for key, value in overrides.items():
+        with located(f"cannot set {key}", RecipeError):
+            _override(data, key.split("."), os.fspath(value) if isinstance(value, Path) else value)
+        origin.overridden.add(_spelling(tuple(key.split("."))))
+    given = {plain_key(key): value for key, value in data.items() if value is not None}
+    if isinstance(version := given.get("format_version"), int) and version > FORMAT_VERSION:
+        raise RecipeError(
+            f"{origin.label}: it has format version {version}, and this causal-gensim reads up "
+            f"to {FORMAT_VERSION}. Upgrade causal-gensim."
+        )
+    if "name" not in given:
+        _override(data, ["name"], re.sub(r"[^\w.-]+|^\W", "_", name))
+    try:
+        return Recipe.model_validate(data), origin
+    except ValidationError as invalid:
+        error = invalid.errors(include_url=False)[0]
+        place, message = error["loc"], error["msg"].removeprefix("Value error, ")
+        if error["type"] == "key":
+            place = (*place, error["ctx"]["key"])
+        elif error["type"] == "model_type":
+            message = f"{error['input']!r:.60} is not a mapping. Give keys and values here."
+        elif error["type"] != "value_error":
+            message = f"{error['input']!r:.60} is not allowed. {message.replace('Input', 'It')}."
+        raise RecipeError(f"{origin.describe(place)}: {message}") from None
+
+
+def parse_setting(text: str) -> tuple[str, Any]:
+    """Read the KEY=VALUE of `--set`. A value in brackets or quotes is YAML; any other is itself."""
+    key, equals, value = (part.strip() for part in text.partition("="))
+    with located(f"--set {text}", RecipeError):
+        if not (key and equals):
+            raise RecipeError("write it as KEY=VALUE.")
+        return key, parse_yaml(value)[0] if value.startswith(tuple("[{'\"")) else scalar(value)
+
+
+def recipe_text(recipe: Recipe) -> str:
+    """Spell out every top-level key, so that a later change of a default cannot alter it."""
+    data = recipe.model_dump(exclude_none=True)
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def represent_sequence(self, tag: str, sequence: Any, flow_style: Any = None) -> Any:
+        flat = not any(isinstance(item, dict) for item in sequence)
+        return super().represent_sequence(tag, sequence, flat)
+
+
+def _read(source: PathLike | Mapping[str, Any]) -> tuple[dict[str, Any], Origin, str]:
+    if isinstance(source, Mapping):
+        data = {k: os.fspath(v) if isinstance(v, Path) else v for k, v in source.items()}
+        return copy.deepcopy(data), Origin("recipe"), "dataset"
+    path = Path(source).expanduser()
+    if isinstance(source, str) and source.lower() in preset_names():
+        name = source.lower()
+        return parse_yaml(preset_text(name))[0], Origin(f"preset {name}"), name
+    if not path.suffix and not path.exists():
+        raise RecipeError(f"{unknown('preset', str(source), preset_names())} Or give a YAML file.")
+    with located(path, RecipeError):
+        data, lines = parse_yaml(decode(read_bytes(path, MAX_RECIPE_BYTES)))
+        if not isinstance(data, dict):
+            raise RecipeError(
+                "it holds no `key: value` lines. `gensim init lucas` prints a recipe."
+            )
+    spelled = {_spelling(place): line for place, line in lines.items()}
+    return data, Origin(str(path), path.parent, spelled), path.stem
+
+
+def _spelling(place: Place) -> Place:
+    return tuple(map(plain_key, place))
+
+
+def _override(data: Any, parts: list[str], value: Any) -> None:
+    key: str | int
+    if isinstance(data, list):
+        if not parts[0].isdecimal() or int(parts[0]) > len(data):
+            raise RecipeError(f"{parts[0]!r} is no position in that list. Use 0 to {len(data)}.")
+        key = int(parts[0])
+        data += [None] * (key == len(data))
+    else:
+        alike = [name for name in data if plain_key(name) == plain_key(parts[0])]
+        key = alike[0] if len(alike) == 1 else parts[0]
+        data.setdefault(key, None)
+    if len(parts) == 1:
+        data[key] = value
+        return
+    if data[key] is None:
+        data[key] = {}
+    if not isinstance(data[key], dict | list):
+        raise RecipeError(f"{parts[0]} is {data[key]!r}, which has no keys. Set it as a whole.")
+    _override(data[key], parts[1:], value)

@@ -1,0 +1,1 @@
+"""Releases: planned from a recipe, written, opened and verified."""

@@ -1,0 +1,61 @@
+"""`private/manifest.json`: what a release holds, and the checksum of every file."""
+
+import hashlib
+import json
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from causal_gensim import __version__
+from causal_gensim.formats.models import check_format, read_json
+from causal_gensim.formats.text import write_text
+from causal_gensim.generators.engine import in_order
+from causal_gensim.noise.errors import ReleaseError, located
+
+FORMAT = "causal-gensim release"
+FORMAT_VERSION = 1
+MANIFEST = "private/manifest.json"
+_KEYS = {"name": str, "seed": int, "data_format": str, "task": dict, "sets": dict, "files": dict}
+_CLUTTER = (".DS_Store", "Thumbs.db", "desktop.ini")
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def files_in(root: Path) -> list[str]:
+    """Return the files that the manifest should list: all but itself and desktop clutter."""
+    paths = (path for path in root.rglob("*") if not path.is_dir() and path.name not in _CLUTTER)
+    return sorted({path.relative_to(root).as_posix() for path in paths} - {MANIFEST})
+
+
+def write_manifest(root: Path, summary: dict[str, Any], *, workers: int) -> None:
+    names = files_in(root)
+    digests = in_order(sha256, (root / name for name in names), workers)
+    manifest = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "package_version": __version__,
+        **summary,
+        "blankets": "of the variables before measurement, in each test set's manipulated graph",
+        "files": dict(zip(names, digests, strict=True)),
+    }
+    write_text(root / MANIFEST, json.dumps(manifest, indent=2) + "\n")
+
+
+def read_manifest(root: Path) -> dict[str, Any]:
+    if not (root / MANIFEST).is_file():
+        raise ReleaseError(
+            f"{root} is not a release: it has no {MANIFEST}. Name the folder that `gensim build` "
+            "wrote, which holds public/ and private/."
+        )
+    with located(root / MANIFEST, ReleaseError):
+        manifest = read_json(root / MANIFEST)
+        check_format(manifest, FORMAT, FORMAT_VERSION)
+        for key, kind in _KEYS.items():
+            if not isinstance(manifest.get(key), kind):
+                raise ReleaseError(f"{key!r} is missing or damaged. Rebuild the release.")
+        for name in manifest["files"]:
+            if PurePosixPath(name).is_absolute() or ".." in PurePosixPath(name).parts:
+                raise ReleaseError(f"{name!r} lies outside the release. Rebuild the release.")
+    return manifest

@@ -1,0 +1,59 @@
+"""What participants predict, and how the target's values become a `.targets` file."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, final
+
+import numpy as np
+
+from causal_gensim.generators.layout import Column, States
+from causal_gensim.generators.marginals import state_shares
+from causal_gensim.generators.model import Model
+from causal_gensim.noise.errors import RecipeError, listing, match
+
+
+@final
+@dataclass(frozen=True)
+class Task:
+    kind: Literal["binary", "multiclass"]
+    target: str
+    states: States
+    positive: States = ()
+
+    def labels(self, column: Column) -> Column:
+        """Turn state numbers into 1 and -1, or into class numbers from 1."""
+        if self.kind == "binary":
+            codes = [1 if state in self.positive else -1 for state in self.states]
+        else:
+            codes = list(range(1, len(self.states) + 1))
+        return np.array(codes, np.int16)[column]
+
+    def describe(self) -> str:
+        if self.kind == "binary":
+            return f"{self.target} is binary, and positive when {listing(self.positive)}"
+        classes = (f"{k} = {state}" for k, state in enumerate(self.states, 1))
+        return f"{self.target} has {len(self.states)} classes: {listing(classes)}"
+
+    def to_data(self) -> dict[str, Any]:
+        return {
+            "kind": self.kind,
+            "target": self.target,
+            "states": list(self.states),
+            "positive": list(self.positive),
+        }
+
+
+def choose_task(model: Model, target: str, positive: list[str] | None) -> Task:
+    states = model.mechanisms[target].states or ()
+    if len(states) < 2:
+        raise RecipeError(f"{target} has one state, so there is nothing to predict. Pick another.")
+    if positive is not None:
+        chosen = {match(f"state of {target}", label, states) for label in positive}
+        if len(chosen) == len(states):
+            raise RecipeError(f"every state of {target} is positive. Leave at least one out.")
+        return Task("binary", target, states, tuple(s for s in states if s in chosen))
+    if len(states) > 2:
+        return Task("multiclass", target, states)
+    spelled = [state for state in states if str(state).lower() in ("1", "true", "yes")]
+    if len(spelled) != 1:
+        spelled = [states[int(state_shares(model, [target])[target].argmin())]]
+    return Task("binary", target, states, tuple(spelled))

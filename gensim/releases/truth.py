@@ -1,0 +1,49 @@
+"""The small files that follow from a plan alone: what `build` writes and `verify` recomputes."""
+
+from collections.abc import Collection
+from typing import Any
+
+from causal_gensim.formats.text import csv_text
+from causal_gensim.releases.features import column_numbers
+from causal_gensim.releases.plan import Plan
+
+
+def truth_files(plan: Plan) -> dict[str, str]:
+    """Return the text of each file, by its path in the release."""
+
+    def listed(variables: Collection[str]) -> str:
+        return "".join(f"{number}\n" for number in column_numbers(plan.features, variables))
+
+    edges = [(cause, effect, 0) for effect, ps in plan.model._parents.items() for cause in ps]
+    files = {
+        "private/columns.csv": _columns(plan),
+        "private/graph.csv": csv_text([("cause", "effect", "lag"), *edges]),
+    }
+    for test in plan.sets:
+        files[f"private/{test.name}_feat.manip"] = listed(test.manipulated)
+        files[f"private/{test.name}_feat.mb"] = listed(test.blanket)
+        files[f"private/{test.name}_feat.good"] = listed(test.blanket)
+        if test.disclosed and test.manipulated:
+            files[f"public/{test.name}_feat.manip"] = listed(test.manipulated)
+    return files
+
+
+def summary(plan: Plan) -> dict[str, Any]:
+    """Return what the manifest says of the data."""
+    return {
+        "name": plan.recipe.name,
+        "seed": plan.recipe.seed,
+        "data_format": plan.recipe.format,
+        "task": plan.task.to_data(),
+        "features": len(plan.features),
+        "train_rows": plan.train.rows,
+        "sets": {test.name: {"rows": test.split.rows} for test in plan.sets},
+    }
+
+
+def _columns(plan: Plan) -> str:
+    rows: list[list[object]] = [["column", "variable", "role", "kind", "state"]]
+    for number, feature in enumerate(plan.features, 1):
+        state = "" if feature.level is None else (feature.states or ())[feature.level]
+        rows.append([number, feature.variable, feature.role, feature.kind, state])
+    return csv_text(row if plan.recipe.one_hot else row[:-1] for row in rows)

@@ -1,0 +1,75 @@
+"""`verify`: is a release whole, and is it what its model and recipe say?"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from causal_gensim.formats.readers import read_cells
+from causal_gensim.formats.text import PathLike
+from causal_gensim.noise.errors import GensimError
+from causal_gensim.recipes.loading import load_recipe
+from causal_gensim.releases.manifest import files_in
+from causal_gensim.releases.plan import Split, plan_release
+from causal_gensim.releases.release import Release, open_release
+from causal_gensim.releases.truth import summary, truth_files
+
+
+def verify(release: PathLike | Release) -> list[str]:
+    """Return what is wrong with a release; an empty list means that it is sound.
+
+    Every checksum is checked, and public/ may hold nothing else. Then the truth files and every
+    row are made again from the stored model and recipe, and compared.
+    """
+    opened = open_release(release)
+    listed = opened.manifest["files"]
+    faults = [fault for name in listed if (fault := opened._fault(name))]
+    faults += [
+        f"{name} is not part of the release. Remove it before handing out public/."
+        for name in files_in(opened.path)
+        if name.startswith("public/") and name not in listed
+    ]
+    try:
+        return faults or list(_disagreements(opened))
+    except GensimError as error:
+        return [str(error)]
+
+
+def _disagreements(release: Release) -> Iterator[str]:
+    plan = plan_release(*load_recipe(release._file("private/recipe.yaml"), {}))
+    for key, value in summary(plan).items():
+        if release.manifest.get(key) != value:
+            yield f"The manifest's {key!r} disagrees with the recipe."
+            return
+    truth = truth_files(plan)
+    for name, text in truth.items():
+        if release._file(name).read_bytes() != text.encode():
+            yield f"{name} disagrees with the model and recipe."
+    for name in release.manifest["files"].keys() - truth.keys():
+        if "_feat." in name:
+            yield f"{name} is not something that the recipe discloses."
+    splits = {release._train_stem(): plan.train}
+    for test in plan.sets:
+        splits |= {f"{test.name}_train": plan.train, f"{test.name}_test": test.split}
+    checked = set()
+    for stem, split in splits.items():
+        names = release._data_name(stem), release._place(f"{stem}.targets")
+        content = (split, *map(release.manifest["files"].get, names))
+        if content not in checked and not _holds(release, names, split):
+            yield f"{' or '.join(names)} does not hold the rows that the model and seed give."
+        checked.add(content)
+
+
+def _holds(release: Release, names: tuple[str, str], split: Split) -> bool:
+    for name, part in zip(names, ("cells", "targets"), strict=True):
+        start = 0
+        try:
+            for cells in read_cells(release.path / name):
+                expected = np.atleast_2d(getattr(split.block(start, len(cells)), part)).T
+                if not np.array_equal(cells, expected, equal_nan=True):
+                    return False
+                start += len(cells)
+        except (ValueError, OSError, KeyError):  # Not a data file at all.
+            return False
+        if start != split.rows:
+            return False
+    return True

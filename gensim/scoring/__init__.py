@@ -1,0 +1,1 @@
+"""Reading submissions and scoring them against a release."""

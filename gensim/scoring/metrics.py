@@ -1,0 +1,70 @@
+"""The scores of the Causation and Prediction Challenge. An undefined score is None."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Measure(NamedTuple):
+    value: float
+    error: float
+
+
+def auc(positive: NDArray[np.bool_], predictions: NDArray[Any]) -> Measure | None:
+    """Return the area under the ROC curve, a tie counting half, and the challenge's error bar.
+
+    The bar is ``sqrt(se (1 - se) / P + sp (1 - sp) / N) / 2``, with the sensitivity and
+    specificity at the threshold of highest balanced accuracy (the lowest, if several tie).
+
+    >>> auc(np.array([False, True, False, True]), np.array([0.1, 0.4, 0.4, 0.9])).value
+    0.875
+    """
+    highs, lows = np.sort(predictions[positive]), np.sort(predictions[~positive])
+    p, n = len(highs), len(lows)
+    if not (p and n):
+        return None
+    below = np.searchsorted(lows, highs, "left")
+    value = (int(below.sum()) + int(np.searchsorted(lows, highs, "right").sum())) / (2 * p * n)
+    # The threshold at highs[k] finds p - k positives. Within a tie the first k wins, as it should.
+    best = int((below * p - np.arange(p) * n).argmax())
+    sensitivity, specificity = (p - best) / p, int(below[best]) / n
+    variance = sensitivity * (1 - sensitivity) / p + specificity * (1 - specificity) / n
+    return Measure(value, math.sqrt(variance) / 2)
+
+
+def multiclass_auc(classes: NDArray[Any], predictions: NDArray[Any]) -> Measure | None:
+    """Return the mean one-against-rest AUC, over the classes (from 1) that occur.
+
+    The error is the mean of the classes' errors, which bounds that of their mean from above.
+    """
+    each = [auc(classes == k, column) for k, column in enumerate(predictions.T, 1)]
+    defined = [measure for measure in each if measure]
+    if not defined:
+        return None
+    return Measure(*(math.fsum(part) / len(defined) for part in zip(*defined, strict=True)))
+
+
+def fscore(
+    listed: Sequence[int], good: Sequence[int], n_features: int, *, ranked: bool
+) -> float | None:
+    """Return the AUC with which a list of 1-based features tells the `good` ones from the rest.
+
+    >>> fscore([1, 5], [1, 5, 9, 10, 11], 11, ranked=False)
+    0.7
+    """
+    merit = np.zeros(n_features + 1)
+    merit[list(listed)] = np.arange(len(listed), 0, -1) if ranked else 1
+    measure = auc(np.isin(np.arange(1, n_features + 1), good), merit[1:])
+    return measure.value if measure else None
+
+
+def nested_sizes(length: int) -> list[int]:
+    """Return how many of an slist's features each prediction column uses.
+
+    >>> nested_sizes(11), nested_sizes(4)
+    ([1, 2, 4, 8, 11], [1, 2, 4])
+    """
+    return [2**k for k in range(max(length - 1, 0).bit_length())] + [length]

@@ -1,0 +1,140 @@
+"""Reading predictions and feature lists as people really write them."""
+
+import re
+from collections.abc import Collection
+from typing import NoReturn
+
+import numpy as np
+
+from causal_gensim.noise.errors import SubmissionError
+from causal_gensim.noise.records import Floats
+
+Line = tuple[int, str]
+_PADDING = " \t,;\xa0"
+_NO_VALUE = {"na", "n/a", "#n/a", "null", "none", "?"}
+
+
+def parse_predictions(text: str, *, rows: int, widths: Collection[int]) -> Floats:
+    """Return a matrix of finite numbers with `rows` rows and one of the allowed `widths`."""
+    lines = _lines(text)
+    lines = lines[_heading_length(lines, len(lines) - rows) :]
+    numbers = [number for number, _ in lines]
+    body = "\n".join(line for _, line in lines)
+    if "," in body and _has_decimal_commas(body, widths):
+        body = body.replace(",", ".")
+    texts = re.sub(r"[,;\t\xa0]", " ", body).split("\n")
+    try:
+        values = np.loadtxt(texts, comments=None, ndmin=2) if lines else np.empty((0, 1))
+    except ValueError:
+        _explain(list(zip(numbers, texts, strict=True)))
+    if not np.isfinite(values).all():
+        row, column = np.argwhere(~np.isfinite(values))[0]
+        fault = "NaN" if np.isnan(values[row, column]) else "infinite"
+        raise SubmissionError(
+            f"line {numbers[row]}: a prediction is {fault}. Give a finite number for every example."
+        )
+    if values.shape == (1, rows) and 1 in widths:
+        values = values.T
+    if len(values) != rows:
+        advice = " If the first line is a header, remove it." * (len(values) == rows + 1)
+        raise SubmissionError(
+            f"it has {len(values):,} lines of predictions for {rows:,} examples. "
+            f"Give one line for each example, in order.{advice}"
+        )
+    if values.shape[1] > 1 and rows > 9 and (np.diff(values[:, 0]) == 1).all():
+        raise SubmissionError("its first column only counts the rows. Leave that column out.")
+    if values.shape[1] not in widths:
+        raise SubmissionError(
+            f"it has {values.shape[1]} columns, and needs {' or '.join(map(str, sorted(widths)))}. "
+            "A multiclass task takes one for each class. Otherwise several columns need an slist, "
+            "and stand for its first 1, 2, 4, ... and all features. Write decimals with a point."
+        )
+    return values
+
+
+def parse_features(text: str, n_features: int) -> list[int]:
+    """Return distinct 1-based feature numbers, in the order given."""
+    lines = _lines(text)
+    seen: dict[int, int] = {}
+    for number, line in lines[_heading_length(lines, len(lines) - 1) :]:
+        for word in _words(line):
+            value = _number(word)
+            if value is None or not value.is_integer() or not 1 <= value <= n_features:
+                raise SubmissionError(
+                    f"line {number}: {word!r:.40} is not a feature number. "
+                    f"Features are numbered from 1 to {n_features}."
+                )
+            if int(value) in seen:
+                raise SubmissionError(
+                    f"line {number}: feature {int(value)} is repeated (first on line "
+                    f"{seen[int(value)]}). List each feature once."
+                )
+            seen[int(value)] = number
+    return list(seen)
+
+
+def _lines(text: str) -> list[Line]:
+    """Return the lines that hold anything, numbered, without quotes and brackets."""
+    bare = text.translate({ord(mark): " " for mark in "\"'[]"} | {0x2212: "-"})
+    lines = ((number, line.strip(_PADDING)) for number, line in enumerate(bare.split("\n"), 1))
+    return [(number, line) for number, line in lines if line]
+
+
+def _words(line: str) -> list[str]:
+    return re.findall(r"[^\s,;]+", line)
+
+
+def _number(word: str) -> float | None:
+    try:
+        return None if "_" in word else float(word)
+    except ValueError:
+        return None
+
+
+def _heading_length(lines: list[Line], spare: int) -> int:
+    """Count the title and header lines: up to `spare` lines at the top that start with a word."""
+    count = 0
+    while count < spare:
+        first = "".join(_words(lines[count][1])[:1])
+        if _number(first) is not None or first.lower() in _NO_VALUE:
+            break
+        count += 1
+    return count
+
+
+def _has_decimal_commas(body: str, widths: Collection[int]) -> bool:
+    if "." in body or re.search(r"(?<!\d),|,(?!\d)|,[\deE+-]*,", body):
+        return False
+    if re.search(r"\d[ \t;]+[-+\d]", body):  # Something else separates the columns.
+        return True
+    if re.search(r",0\d|-0,", body):  # Nobody writes whole numbers so.
+        return True
+    # `0,53` is then one number or two.
+    if not re.search(r"[2-9]|\d\d", body):
+        return False
+    if 2 not in widths and re.search(r",\d{4}", body):
+        return True
+    example = next(line for line in body.split("\n") if "," in line)
+    raise SubmissionError(
+        f"{example!r:.40} could be one number or two. Write decimals with a point, or separate "
+        "columns with spaces."
+    )
+
+
+def _explain(lines: list[Line]) -> NoReturn:
+    """Name the first line that keeps the text from being a matrix of numbers."""
+    width = len(lines[0][1].split())
+    for number, line in lines:
+        words = line.split()
+        for word in words:
+            if _number(word) is None:
+                raise SubmissionError(
+                    f"line {number}: {word!r:.40} is not a number. Give a finite number for every "
+                    "example, and nothing else."
+                )
+        if len(words) != width:
+            raise SubmissionError(
+                f"line {number} has {len(words)} numbers, and line {lines[0][0]} has {width}. "
+                "Give the same columns on every line."
+            )
+    raise SubmissionError("it is not a table of numbers. Write them with the digits 0 to 9.")

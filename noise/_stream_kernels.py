@@ -1,0 +1,54 @@
+"""Philox4x32-10, laid out in blocks of rows as docs/randomness.md specifies.
+
+A `key` is four integers: Philox's two key words, then counter words 2 and 3.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from causal_gensim.noise.jit import BLOCK, Array, inline, kernel, wide_vectors
+
+CALLS = BLOCK // 4
+_LOW = np.uint64(0xFFFFFFFF)
+_32 = np.uint64(32)
+
+
+@inline
+def philox(a: Any, b: Any, c: Any, d: Any, key0: Any, key1: Any) -> Any:
+    """Return the four words for counter (a, b, c, d) (Salmon, Moraes, Dror and Shaw, 2011)."""
+    # Words sit in 64-bit lanes whose upper halves are ignored, which saves most of the masking.
+    a, b, c, d = np.uint64(a), np.uint64(b), np.uint64(c), np.uint64(d)
+    k0, k1 = np.uint64(key0), np.uint64(key1)
+    for _ in range(10):
+        first = (a & _LOW) * np.uint64(0xD2511F53)
+        second = (c & _LOW) * np.uint64(0xCD9E8D57)
+        a, b, c, d = (second >> _32) ^ b ^ k0, second, (first >> _32) ^ d ^ k1, first
+        k0 += np.uint64(0x9E3779B9)
+        k1 += np.uint64(0xBB67AE85)
+    return a & _LOW, b & _LOW, c & _LOW, d & _LOW
+
+
+@inline
+def block_words(key: Any, block: int, out: Array) -> None:
+    first = block * CALLS
+    for j in range(CALLS):
+        a, b, c, d = philox(first + j, first >> 32, key[2], key[3], key[0], key[1])
+        out[j], out[j + CALLS], out[j + 2 * CALLS], out[j + 3 * CALLS] = a, b, c, d
+
+
+@kernel
+def words(key: Any, start: int, out: Array) -> None:
+    """Fill `out` with the words of the rows from `start` on."""
+    wide_vectors()
+    spare = np.empty(BLOCK, np.uint32)
+    done = 0
+    while done < out.size:
+        block, skip = divmod(start + done, BLOCK)
+        size = min(BLOCK - skip, out.size - done)
+        part = out[done : done + size]
+        block_words(key, block, part if size == BLOCK else spare)
+        if size < BLOCK:
+            for i in range(size):
+                part[i] = spare[skip + i]
+        done += size

@@ -1,0 +1,45 @@
+"""The one policy for compiled kernels.
+
+Kernels release the GIL and never use fastmath, libm or BLAS, so that every processor gives the
+same bits. numba's cache does not notice an edit to a function that is called from another file:
+after changing one, delete the ``__pycache__`` folders.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from numba.extending import intrinsic
+
+BLOCK = 1024
+"""Rows that a kernel takes through all of its steps at once: few enough for the L1 cache."""
+
+Array = Any
+"""A NumPy array inside a kernel, where numba checks the types."""
+
+_OPTIONS = {"nogil": True, "error_model": "numpy"}  # NumPy's division has no branch.
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function that Python calls."""
+    compiled: Callable[..., Any] = numba.njit(cache=True, **_OPTIONS)(function)
+    return compiled
+
+
+def inline(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a helper into the loops that call it, so that they still vectorise."""
+    compiled: Callable[..., Any] = numba.njit(forceinline=True, **_OPTIONS)(function)
+    return compiled
+
+
+def _wide_vectors(typing_context: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        # llvmlite's own `add` knows no string attributes, but its attributes are a plain set.
+        set.add(builder.function.attributes, '"prefer-vector-width"="512"')
+        return context.get_dummy_value()
+
+    return numba.types.none(), generate
+
+
+wide_vectors: Callable[[], None] = intrinsic(_wide_vectors)
+"""Call first in a kernel to let LLVM use AVX-512 where it exists, which can double the speed."""

@@ -1,0 +1,143 @@
+"""Immutable values that are written and read as plain data: ``{"kind": ..., field: value}``.
+
+Mechanisms, distributions and manipulations are all records, so Python, recipes and model files
+spell them alike, and reading one never runs code.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Mapping
+from dataclasses import MISSING, dataclass, fields
+from functools import partial
+from types import MappingProxyType
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
+
+import numpy as np
+from numpy.typing import NDArray
+
+from causal_gensim.noise.errors import ModelError, match
+
+Floats = NDArray[np.float64]
+R = TypeVar("R", bound="Record")
+_KINDS: dict[str, type["Record"]] = {}
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    """Base of the values that `record` declares."""
+
+    kind: ClassVar[str]
+
+    @classmethod
+    def read(cls, data: object) -> Self:
+        """Return the record that `data` is or describes. A bare kind takes its defaults."""
+        if isinstance(data, cls):
+            return data
+        kinds = {name: kind for name, kind in _KINDS.items() if issubclass(kind, cls)}
+        given = {"kind": data} if isinstance(data, str) else data
+        if isinstance(given, Mapping):
+            given = {str(key).casefold(): value for key, value in given.items()}
+        if not isinstance(given, dict) or "kind" not in given:
+            raise ModelError(
+                f"expected a {cls.__name__.lower()}, but found {data!r:.60}. "
+                f"Give its kind, one of: {', '.join(kinds)}."
+            )
+        kind = kinds[match("kind", given.pop("kind"), kinds)]
+        keys = [field.name for field in fields(kind)]
+        values = {match(f"{kind.kind} key", key, keys): value for key, value in given.items()}
+        for field in fields(kind):
+            if field.name not in values and field.default is field.default_factory is MISSING:
+                raise ModelError(f"a {kind.kind} needs the key {field.name!r}. Add it.")
+        return kind(**values)
+
+    def to_data(self) -> dict[str, Any]:
+        """Return the record as JSON-ready data."""
+        given = {key: value for key, value in self._fields().items() if value is not None}
+        return {"kind": self.kind, **_plain(given)}
+
+    def _fields(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def _set(self, **values: object) -> None:
+        """Store checked and frozen values; for ``__post_init__`` alone."""
+        self.__dict__.update(values)
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (type(other) is type(self) and self.to_data() == other.to_data())
+
+    def __hash__(self) -> int:
+        return hash(self.kind)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(type(self), **_thawed(self._fields())), ()
+
+
+@dataclass_transform(frozen_default=True, eq_default=False)
+def record(kind: str) -> Callable[[type[R]], type[R]]:
+    """Declare a frozen dataclass that files name as `kind`."""
+
+    def declare(cls: type[R]) -> type[R]:
+        cls.kind = kind
+        _KINDS[kind] = cls
+        return dataclass(frozen=True, eq=False)(cls)
+
+    return declare
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Record):
+        return value.to_data()
+    if isinstance(value, np.ndarray):  # JSON has no NaN; a missing value is null.
+        gaps = np.isnan(value)
+        return np.where(gaps, np.array(None), value).tolist() if gaps.any() else value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, tuple):
+        return [_plain(item) for item in value]
+    return value
+
+
+def _thawed(value: Any) -> Any:
+    if isinstance(value, dict | MappingProxyType):
+        return {key: _thawed(item) for key, item in value.items()}
+    return value
+
+
+def number(what: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+    """Return `value` as a finite float from `low` to `high`."""
+    try:
+        result = float(value)
+    except (TypeError, ValueError, OverflowError):
+        result = math.nan
+    if not (math.isfinite(result) and low <= result <= high):
+        bounds = (f" from {low:g}" if low > -math.inf else "") + (
+            f" to {high:g}" if high < math.inf else ""
+        )
+        raise ModelError(f"{what} is {value!r:.60}; use a finite number{bounds}.")
+    return result
+
+
+def whole(what: str, value: Any, low: int = 0, high: float = math.inf) -> int:
+    """Return `value` as an int from `low` to `high`."""
+    try:
+        result = operator.index(value)
+    except TypeError:
+        result = low - 1
+    if not low <= result <= high or isinstance(value, bool):
+        bounds = f"from {low} to {high:,}" if high < math.inf else f"of {low} or more"
+        raise ModelError(f"{what} is {value!r:.60}; use a whole number {bounds}.")
+    return result
+
+
+def numbers(what: str, value: Any, ndim: int | None = 1, *, gaps: bool = False) -> Floats:
+    """Return `value` as a read-only array of finite floats, or with `gaps` also of NaN."""
+    try:
+        array = np.array(value, dtype=np.float64, order="C")
+    except (TypeError, ValueError, OverflowError):
+        raise ModelError(f"{what} must be numbers, in rows of equal length.") from None
+    if ndim is not None and array.ndim != ndim:
+        raise ModelError(f"{what} has {array.ndim} dimensions; give it {ndim}.")
+    if np.isinf(array).any() if gaps else not np.isfinite(array).all():
+        raise ModelError(f"{what} holds a value that is not finite; use finite numbers.")
+    array.flags.writeable = False
+    return array
