@@ -55,14 +55,15 @@ def compare_tables(label, natural, clamps, rows, pgmpy_rows):
 
 def tables():
     header("Million cells a second", "Rows", "Ours", "NumPy", "pgmpy", "/ NumPy", "/ pgmpy")
-    for name, rows, pgmpy_rows in (("alarm", 1_000_000, 100_000), ("munin", 200_000, 10_000)):
+    for name, rows, pgmpy_rows in (("alarm", 1_000_000, 50_000), ("munin", 200_000, 1000)):
         if not (path := DATA / "networks" / f"{name}.bif.gz").exists():
             print(f"Skipped {name}: set GENSIM_DATA to a folder with networks/{path.name}.")
             continue
         model = cg.load_model(path)
-        # Common states, since pgmpy draws clamps by rejection.
-        modes = model.sample(1000, seed=0).mode().iloc[0]
-        clamps = {v: modes[v] for v in model.variables[5:30:10]}
+        # pgmpy draws clamps by rejection. Nearly constant variables are its best case.
+        pilot = model.sample(1000, seed=0)
+        steadiest = sorted(pilot, key=lambda name: -pilot[name].value_counts().max())[:3]
+        clamps = {name: pilot[name].mode()[0] for name in steadiest}
         compare_tables(name, model, {}, rows, pgmpy_rows)
         compare_tables(f"{name}, 3 clamps", model, clamps, rows, pgmpy_rows)
 

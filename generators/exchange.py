@@ -51,7 +51,7 @@ def to_pgmpy(model: Model) -> Any:
     from pgmpy.factors.discrete import TabularCPD
     from pgmpy.models import DiscreteBayesianNetwork
 
-    network = DiscreteBayesianNetwork(latents=set(model.hidden))
+    network = DiscreteBayesianNetwork()
     network.add_nodes_from(model.mechanisms)
     network.add_edges_from(model.graph.edges)
     network.latents = set(model.hidden)

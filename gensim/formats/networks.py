@@ -173,9 +173,9 @@ def _outline(text: str, ignored: str, node: str, table: str, states: str) -> _Ou
                 "their tables are supported."
             )
     for names, body, line in tables:
-        spaced = any(name in outline.states for name in _labels(names.replace("|", ",") + ","))
-        split = _labels(names.replace("|", ",") + ",") if spaced else _words(names)
-        outline.define(split, body, line)
+        parts = map(str.strip, re.split("[|,]", names))  # A declared name may hold spaces.
+        split = ([part] if part in outline.states else _words(part) for part in parts)
+        outline.define(list(itertools.chain.from_iterable(split)), body, line)
     return outline
 
 

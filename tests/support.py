@@ -1,0 +1,63 @@
+"""What the tests share."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import causal_gensim as cg
+
+ROOT = Path(__file__).resolve().parents[1]
+DATA = Path(os.environ.get("GENSIM_DATA", ROOT.parent / "shared" / "data"))
+
+ALARM = 1e-6
+"""Each statistical assertion fails on at most this share of seeds when the code is right."""
+
+Z = stats.norm.isf(ALARM / 2)
+
+
+def real(name):
+    """Return the path of a real data file, which is not part of the project."""
+    if not (DATA / name).exists():
+        pytest.skip(f"{name} is not there; set GENSIM_DATA to the folder of real data")
+    return DATA / name
+
+
+def counts_fit(counts, shares):
+    """Exact binomial tests of each count, which together raise a false alarm at rate ALARM."""
+    counts, shares = np.ravel(counts), np.clip(np.ravel(shares), 0, 1)
+    law = stats.binom(counts.sum(), shares)
+    return np.minimum(law.cdf(counts), law.sf(counts - 1)).min() > ALARM / (2 * counts.size)
+
+
+def share_fits(flags, share):
+    return counts_fit([np.sum(flags), len(flags) - np.sum(flags)], [share, 1 - share])
+
+
+def coin(*parents, chances=None):
+    """A 0/1 variable, with P(1) for each combination of 0/1 parents."""
+    chances = np.linspace(0.2, 0.7, 2 ** len(parents)) if chances is None else np.array(chances)
+    return cg.Table(states=[0, 1], parents=parents, probabilities=np.c_[1 - chances, chances])
+
+
+def coins(hidden=(), **parents):
+    """A model of 0/1 variables with one-letter names: coins(A="", B="A")."""
+    return cg.Model({name: coin(*causes) for name, causes in parents.items()}, hidden=hidden)
+
+
+def contents(folder):
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def write_entry(release, folder, predict, listed=None, kind="ulist"):
+    """Write a submission from `predict(cells, set_number)`."""
+    folder.mkdir(exist_ok=True)
+    for k, name in enumerate(release.sets):
+        for part, (cells, _) in (("train", release.train()), ("test", release.test(k))):
+            np.savetxt(folder / f"{name}_{part}.predict", predict(cells, k), fmt="%.9g")
+        if listed is not None:
+            np.savetxt(folder / f"{name}_feat.{kind}", listed, fmt="%d")
+    return folder

@@ -1,0 +1,122 @@
+"""The layers, the packaging and the examples in docstrings and docs."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+import causal_gensim as cg
+from support import ROOT
+
+LAYERS = ["noise", "generators", "probes", "gensim"]
+MODULES = [module.name for module in pkgutil.walk_packages(cg.__path__, "causal_gensim.")]
+
+
+def source_files():
+    """Map each file's installed path to its path in the checkout."""
+    return {
+        "causal_gensim/" + path.relative_to(ROOT).as_posix().removeprefix("gensim/"): path
+        for layer in LAYERS
+        for path in (ROOT / layer).rglob("*")
+        if path.is_file() and "__pycache__" not in path.parts
+    }
+
+
+def run(*line, cwd):
+    return subprocess.run(line, cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+@pytest.mark.parametrize("layer", LAYERS[:-1])
+def test_a_layer_imports_only_from_those_below(layer):
+    allowed = {f".{name}" for name in LAYERS[: LAYERS.index(layer) + 1]}
+    for path in (ROOT / layer).rglob("*.py"):
+        found = re.findall(
+            r"^\s*(?:from|import) (?:causal_gensim(\.\w+)?|\.)", path.read_text(), re.M
+        )
+        assert set(found) <= allowed, path
+
+
+def test_help_loads_nothing_heavy(tmp_path):
+    line = (sys.executable, "-X", "importtime", "-m", "causal_gensim", "--help")
+    log = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
+    loaded = set(re.findall(r"\| +(\w+)$", log, re.M))
+    assert "typer" in loaded
+    assert loaded.isdisjoint({"numpy", "numba", "pandas", "pgmpy", "pydantic", "networkx"})
+
+
+def test_every_public_name_loads():
+    assert sorted(cg.__all__) == sorted(name for names in cg._HOMES.values() for name in names)
+    assert all(getattr(cg, name).__doc__ for name in cg.__all__)
+    assert not {module.split(".")[1] for module in MODULES} & set(cg.__all__)
+
+
+def test_docstring_examples():
+    results = [doctest.testmod(importlib.import_module(name)) for name in MODULES]
+    assert sum(result.failed for result in results) == 0 < sum(r.attempted for r in results)
+
+
+PAGES = [p for p in (ROOT / "README.md", *ROOT.glob("docs/*.md")) if "```python" in p.read_text()]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_python_in_the_docs_runs(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for block in re.findall(r"```python\n(.*?)```", page.read_text(), re.S):
+        exec(block, names)
+    assert "cg" in names
+
+
+@pytest.fixture(scope="module")
+def checkout(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("checkout")
+    for layer in LAYERS:
+        shutil.copytree(ROOT / layer, folder / layer, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def wheel(checkout, tmp_path_factory):
+    copy = shutil.copytree(checkout, tmp_path_factory.mktemp("wheel") / "source")
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "wheel",
+        "-q",
+        "--no-deps",
+        "--no-build-isolation",
+        ".",
+        cwd=copy,
+    )
+    return next(copy.glob("*.whl"))
+
+
+def test_the_wheel_holds_the_whole_source_and_one_import_name(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        assert {n for n in archive.namelist() if ".dist-info/" not in n} == set(source_files())
+
+
+@pytest.mark.install
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_a_clean_install_works_beside_pypis_gensim(source, wheel, checkout, tmp_path):
+    if source == "git":
+        run("git", "init", "-q", cwd=checkout)
+        run("git", "add", ".", cwd=checkout)
+        identity = ("-c", "user.name=test", "-c", "user.email=test@example.org")
+        run("git", *identity, "commit", "-qm", "Test", cwd=checkout)
+    run(sys.executable, "-m", "venv", "env", cwd=tmp_path)
+    python, command = tmp_path / "env/bin/python", tmp_path / "env/bin/gensim"
+    package = wheel if source == "wheel" else f"git+{checkout.as_uri()}"
+    run(python, "-m", "pip", "install", "-q", "--no-compile", "gensim", package, cwd=tmp_path)
+    run(python, "-c", "import gensim.models, causal_gensim", cwd=tmp_path)
+    run(command, "build", "lucas", cwd=tmp_path)
+    assert cg.verify(tmp_path / "datasets_out/lucas") == []
