@@ -3,12 +3,15 @@
 Networks come from the folder `networks/` under GENSIM_DATA: the bnlearn repository's files.
 """
 
+import itertools
+import sys
 import tempfile
 import warnings
 
 import networkx as nx
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 from timing import DATA, best_times, command, header, row
 
 import causal_gensim as cg
@@ -68,6 +71,50 @@ def tables():
         compare_tables(f"{name}, 3 clamps", model, clamps, rows, pgmpy_rows)
 
 
+def numpy_continuous_sampler(model):
+    """Return a vectorised ancestral sampler of linear or neural mechanisms with normal noise."""
+    place = {name: k for k, name in enumerate(model.variables)}
+    steps = []
+    for name in nx.topological_sort(model.graph):
+        made = model.mechanisms[name]
+        parents, weights = [place[p] for p in made.weights], np.array(list(made.weights.values()))
+        steps.append((place[name], made, getattr(made, "base", made), parents, weights))
+
+    def sample(n):
+        rng, cells = np.random.default_rng(0), np.empty((len(place), n))
+        for k, made, base, parents, weights in steps:
+            x = rng.normal(base.intercept, base.noise.sd, n)
+            if made is base:
+                for parent, weight in zip(parents, weights, strict=True):
+                    x += weight * cells[parent]
+            else:
+                x += made.outputs @ np.tanh(weights.T @ cells[parents] + made.biases[:, None])
+            cells[k] = x
+        return pd.DataFrame(cells.T, columns=model.variables, copy=False)
+
+    return sample
+
+
+def compare_continuous(label, model, rows):
+    plain = numpy_continuous_sampler(model)
+    with threadpool_limits(1):
+        times = best_times(lambda: model.sample(rows, seed=0, workers=1), lambda: plain(rows))
+    rates = [rows * len(model.variables) / 1e6 / time for time in times]
+    row(label, f"{rows:,}", f"{rates[0]:.0f}", f"{rates[1]:.0f}", f"{rates[0] / rates[1]:.1f}")
+
+
+def continuous():
+    header("Million cells a second", "Rows", "Ours", "NumPy", "/ NumPy")
+    compare_continuous("linear, 1,000 variables", cg.random_model(1000, seed=0), 20_000)
+    networks = cg.random_model(100, mechanism="nonlinear", seed=0)
+    compare_continuous("10 hidden units, 100 variables", networks, 100_000)
+    seeds = itertools.count()
+    (fresh,) = best_times(
+        lambda: cg.random_model(20, seed=next(seeds)).sample(1000, seed=0, workers=1), repeats=50
+    )
+    print(f"\nA new linear model of 20 variables, and 1,000 rows of it: {fresh * 1e3:.1f} ms")
+
+
 def commands():
     header("Command", "Seconds")
     with tempfile.TemporaryDirectory() as folder:
@@ -80,5 +127,6 @@ def commands():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", FutureWarning)
-    tables()
-    commands()
+    parts = {"tables": tables, "continuous": continuous, "commands": commands}
+    for part in sys.argv[1:] or parts:
+        parts[part]()

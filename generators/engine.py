@@ -4,31 +4,41 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar, final
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar, final
 
-from causal_gensim.generators.layout import Batch, Layout
+import numpy as np
+
+from causal_gensim.generators.layout import Batch, Column, Layout
 from causal_gensim.generators.mechanisms.base import Step
+from causal_gensim.noise.errors import ModelError
+from causal_gensim.noise.lazy import kernels
 from causal_gensim.noise.records import whole
-from causal_gensim.noise.streams import Draws, Stream
+from causal_gensim.noise.streams import MAX_ATTEMPTS, Draws, Key, Scattered
 
 T = TypeVar("T")
 U = TypeVar("U")
 
-PASS_ROWS = 65_536
+PASS_ROWS = 32_768
 """Rows of one variable made at once: enough to hide Python's cost, and within the L2 cache."""
 
 _BATCH_BYTES = 2**25
 
 
+class Node(NamedTuple):
+    name: str
+    step: Step
+    key: Key
+
+
 @final
+@dataclass(frozen=True)
 class Sampler:
     """Makes any rows of one stream. It keeps no state, so threads can share it."""
 
-    def __init__(
-        self, layout: Layout, steps: Mapping[str, Step], order: Sequence[str], stream: Stream
-    ) -> None:
-        self.layout = layout
-        self._steps = [(name, steps[name], stream.key(name)) for name in order]
+    layout: Layout
+    nodes: Sequence[Node]
+    selection: "Selection | None" = None
 
     def rows(self, start: int, size: int, *, workers: int = 1) -> Batch:
         """Return `size` rows from row `start` on."""
@@ -37,15 +47,70 @@ class Sampler:
         share = max(4096, -(-size // (1024 * max(passes, 1))) * 1024)
 
         def fill(span: tuple[int, int]) -> None:
-            self.fill(batch.part(span[0], span[0] + span[1]), start + span[0])
+            first, count = start + span[0], span[1]
+            place = self._place(np.arange(first, first + count)) if self.selection else first
+            self.fill(batch.part(span[0], span[0] + count), place)
 
         deque(in_order(fill, spans(size, share), workers if size > share else 1), maxlen=0)
         return batch
 
-    def fill(self, batch: Batch, start: int) -> None:
+    def at(self, rows: Column) -> Batch:
+        """Return the rows with these numbers."""
+        batch = self.layout.allocate(len(rows))
+        self.fill(batch, self._place(rows))
+        return batch
+
+    def fill(self, batch: Batch, place: int | Scattered) -> None:
         size = batch.size
-        for name, step, key in self._steps:
-            step(batch, Draws(key, start, size), batch.column(name))
+        for name, step, key in self.nodes:
+            out = batch.column(name)
+            try:
+                step(batch, Draws(key, place, size), out)
+                if out.dtype.kind == "f":
+                    _check_finite(out)
+            except ModelError as error:
+                raise ModelError(f"variable {name!r}: {error}") from None
+
+    def _place(self, rows: Column) -> Scattered:
+        return Scattered(rows, self.selection.attempts(rows) if self.selection else 0 * rows)
+
+
+def _check_finite(values: Column) -> None:
+    if not kernels("noise._shape_kernels").all_finite(values, False):
+        raise ModelError(
+            "its values overflow or are not numbers. Use smaller weights, noise or clamps."
+        )
+
+
+@final
+@dataclass(frozen=True)
+class Selection:
+    """Redraws each row under the next attempt number until the selection variables accept it."""
+
+    sampler: Sampler
+    """Of the selection variables and their ancestors."""
+
+    codes: Mapping[str, int]
+
+    def accepts(self, rows: Column, attempts: Column) -> Column:
+        batch = self.sampler.layout.allocate(len(rows))
+        self.sampler.fill(batch, Scattered(rows, attempts))
+        matches = [batch.column(name) == code for name, code in self.codes.items()]
+        return np.asarray(np.all(matches, axis=0))
+
+    def attempts(self, rows: Column) -> Column:
+        """Return the first accepted attempt of each row."""
+        found, waiting, tried = np.zeros(len(rows), np.int64), np.arange(len(rows)), 0
+        while len(waiting):
+            # As rows thin out, each gets several attempts at once.
+            count = max(1, min(tried, 8192 // len(waiting)))
+            if tried + count > MAX_ATTEMPTS:
+                raise ModelError("the selection accepts almost no row. Loosen it.")
+            numbers = np.tile(np.arange(tried, tried + count), len(waiting))
+            accepted = self.accepts(rows[waiting].repeat(count), numbers).reshape(-1, count)
+            found[waiting] = tried + accepted.argmax(axis=1)
+            waiting, tried = waiting[~accepted.any(axis=1)], tried + count
+        return found
 
 
 def batch_rows(row_bytes: int) -> int:

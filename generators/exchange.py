@@ -1,24 +1,34 @@
 """Exchanging models with pgmpy."""
 
+import dataclasses
+import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from causal_gensim.generators.mechanisms.base import Mechanism, state_labels
 from causal_gensim.generators.mechanisms.clamps import Constant, Randomized
+from causal_gensim.generators.mechanisms.continuous import Linear, Shifted
 from causal_gensim.generators.mechanisms.table import Table
 from causal_gensim.generators.model import Model
+from causal_gensim.noise.distributions import Normal
 from causal_gensim.noise.errors import ModelError, located
+from causal_gensim.noise.records import number
 
 
 def from_pgmpy(network: Any) -> Model:
-    """Return the model of a pgmpy `DiscreteBayesianNetwork`. Its latents become hidden."""
-    from pgmpy.models import DiscreteBayesianNetwork
+    """Return the model of a discrete or linear-Gaussian pgmpy network. Latents become hidden."""
+    from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 
-    if not isinstance(network, DiscreteBayesianNetwork):
-        raise ModelError(f"cannot read a {type(network).__name__}; pass a DiscreteBayesianNetwork.")
+    if not isinstance(network, DiscreteBayesianNetwork | LinearGaussianBayesianNetwork):
+        raise ModelError(
+            f"cannot read a {type(network).__name__}; pass a DiscreteBayesianNetwork or a "
+            "LinearGaussianBayesianNetwork."
+        )
+    discrete = isinstance(network, DiscreteBayesianNetwork)
     cpds = {cpd.variable: cpd for cpd in network.get_cpds()}
-    mechanisms = {}
+    mechanisms: dict[str, Mechanism] = {}
     for name in network.nodes:
         with located(f"variable {name!r}"):
             if name not in cpds:
@@ -27,7 +37,7 @@ def from_pgmpy(network: Any) -> Model:
                 raise ModelError("its CPD and the graph name different parents. Make them agree.")
     for name in network.nodes:
         with located(f"variable {name!r}"):
-            mechanisms[name] = _table(cpds[name], cpds)
+            mechanisms[name] = _table(cpds[name], cpds) if discrete else _linear(cpds[name])
     return Model(mechanisms, hidden=network.latents)
 
 
@@ -46,38 +56,78 @@ def _table(cpd: Any, cpds: dict[Any, Any]) -> Table:
     return Table(states=states, parents=parents, probabilities=values)
 
 
-def to_pgmpy(model: Model) -> Any:
-    """Return a model of tables, with its clamps, as a pgmpy `DiscreteBayesianNetwork`."""
-    from pgmpy.factors.discrete import TabularCPD
-    from pgmpy.models import DiscreteBayesianNetwork
+def _linear(cpd: Any) -> Linear:
+    weights = dict(zip(cpd.evidence, cpd.beta[1:], strict=True))
+    return Linear(weights, intercept=cpd.beta[0], noise=Normal(sd=cpd.std))
 
-    network = DiscreteBayesianNetwork()
+
+def from_gaussian_data(data: Mapping[str, Any]) -> Model:
+    """Return the model in the JSON that pgmpy uses for Gaussian networks."""
+    mechanisms = {}
+    try:
+        for name in data["nodes"]:
+            with located(f"variable {name!r}"):
+                cpd = data["cpds"][name]
+                weights = {key: np.ravel(w).item() for key, w in cpd["coefficients"].items()}
+                intercept = weights.pop("(Intercept)")
+                causes = {cause for cause, effect in data["arcs"] if effect == name}
+                if not weights.keys() == set(cpd["parents"]) == causes:
+                    raise ModelError("its coefficients, parents and arcs differ. Make them agree.")
+                sd = math.sqrt(number("variance", np.ravel(cpd["variance"]).item(), 0))
+                mechanisms[name] = Linear(weights, intercept=intercept, noise=Normal(sd=sd))
+    except ModelError:
+        raise
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise ModelError(
+            f"it is not a whole Gaussian network ({error!r}). It needs nodes, arcs, and for each "
+            "node in cpds its coefficients, variance and parents."
+        ) from None
+    return Model(mechanisms)
+
+
+def to_pgmpy(model: Model) -> Any:
+    """Return a model of tables, or a linear-Gaussian one, with its clamps, as a pgmpy network."""
+    from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
+
+    if model.selection or (model._layout.discrete and model._layout.continuous):
+        raise ModelError("pgmpy has no network with selection, or with both types of variable.")
+    discrete = bool(model._layout.discrete)
+    network = DiscreteBayesianNetwork() if discrete else LinearGaussianBayesianNetwork()
     network.add_nodes_from(model.mechanisms)
     network.add_edges_from(model.graph.edges)
     network.latents = set(model.hidden)
     for name, mechanism in model.mechanisms.items():
         with located(f"variable {name!r}"):
-            table = _as_table(mechanism)
-        states = {v: list(model.mechanisms[v].states or ()) for v in (name, *table.parents)}
-        network.add_cpds(
-            TabularCPD(
-                name,
-                len(table.states),
-                table.conditional(model._layout).T,
-                evidence=list(table.parents),
-                evidence_card=[len(states[parent]) for parent in table.parents],
-                state_names=states,
-            )
-        )
+            network.add_cpds(_cpd(model, name, _plain(mechanism)))
     return network
 
 
-def _as_table(mechanism: Mechanism) -> Table:
+def _cpd(model: Model, name: str, mechanism: Mechanism) -> Any:
+    from pgmpy.factors.continuous import LinearGaussianCPD
+    from pgmpy.factors.discrete import TabularCPD
+
+    parents = list(mechanism.parents)
     match mechanism:
         case Table():
-            return mechanism
-        case Randomized():
-            return _as_table(mechanism.law)
-        case Constant(value, states) if states is not None:
+            states = {v: list(model.mechanisms[v].states or ()) for v in (name, *parents)}
+            own, *sizes = map(len, states.values())
+            values = mechanism.conditional(model._layout).T
+            return TabularCPD(name, own, values, parents, sizes, state_names=states)
+        case Linear(noise=Normal(mean, sd)) if not mechanism.noise_weights:
+            beta = [mechanism.intercept + mean, *mechanism.weights.values()]
+            return LinearGaussianCPD(name, beta, sd, parents)
+    raise ModelError(f"pgmpy has no counterpart of this {mechanism.kind} mechanism.")
+
+
+def _plain(mechanism: Mechanism) -> Mechanism:
+    """Rewrite what a manipulation left as a table or a linear mechanism, where that is possible."""
+    match mechanism:
+        case Randomized(law):
+            return _plain(law)
+        case Constant(value, None):
+            return Linear(intercept=number("the value", value), noise=Normal(sd=0))
+        case Constant(value, states) if states:
             return Table(states=states, probabilities=[state == value for state in states])
-    raise ModelError(f"pgmpy has no counterpart of a {mechanism.kind} mechanism.")
+        case Shifted(inner, by) if isinstance(base := _plain(inner), Linear):
+            return dataclasses.replace(base, intercept=base.intercept + by)
+    return mechanism

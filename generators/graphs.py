@@ -2,7 +2,9 @@
 
 import graphlib
 from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import Any
 
+from causal_gensim.generators.mechanisms.base import sequence, variable_name
 from causal_gensim.noise.errors import ModelError
 
 Parents = Mapping[str, Sequence[str]]
@@ -11,10 +13,33 @@ Parents = Mapping[str, Sequence[str]]
 def causal_order(parents: Parents) -> tuple[str, ...]:
     """Return the variables with every cause before its effects."""
     try:
-        return tuple(graphlib.TopologicalSorter(parents).static_order())
+        sorter = graphlib.TopologicalSorter(parents)
+        sorter.prepare()
     except graphlib.CycleError as error:
         cycle = " -> ".join(error.args[1])
         raise ModelError(f"the graph has a cycle: {cycle}. Remove one of its edges.") from None
+    # Depth first, so that a variable's parents are often still in the processor's cache.
+    order, ready = [], list(sorter.get_ready())[::-1]
+    while ready:
+        order.append(ready.pop())
+        sorter.done(order[-1])
+        ready += sorter.get_ready()
+    return tuple(order)
+
+
+def parents_from(graph: Any) -> dict[str, list[str]]:
+    """Read a user's graph: a `networkx.DiGraph`, or pairs of cause and effect."""
+    nodes, edges = (graph.nodes, graph.edges) if hasattr(graph, "edges") else ((), graph)
+    if hasattr(graph, "is_directed") and not graph.is_directed():
+        raise ModelError("the graph is undirected. Give each edge a direction.")
+    parents: dict[str, dict[str, None]] = {variable_name(node): {} for node in nodes}
+    for edge in sequence("the graph", edges):
+        if len(pair := sequence("an edge", edge)) != 2:
+            raise ModelError(f"{edge!r:.60} is not an edge. Give a cause and an effect.")
+        cause, effect = map(variable_name, pair)
+        parents.setdefault(cause, {})
+        parents.setdefault(effect, {})[cause] = None
+    return {name: list(causes) for name, causes in parents.items()}
 
 
 def children_of(parents: Parents) -> dict[str, list[str]]:

@@ -7,7 +7,9 @@ from typing import Any, final
 
 from causal_gensim.generators.mechanisms.base import Mechanism, refuse_repeats, state_label
 from causal_gensim.generators.mechanisms.clamps import Constant, Randomized
+from causal_gensim.generators.mechanisms.continuous import Linear, Shifted
 from causal_gensim.generators.mechanisms.table import Table
+from causal_gensim.noise.distributions import Distribution
 from causal_gensim.noise.errors import ModelError, match
 from causal_gensim.noise.records import Record, number, record
 
@@ -32,8 +34,9 @@ class Randomize(Manipulation):
     Parameters
     ----------
     law
-        Probabilities by state; states left out get none. By default, the variable's marginal in
-        the unmanipulated model, so that the clamp does not show in a histogram.
+        A distribution, or for a discrete variable probabilities by state; states left out get
+        none. By default, the variable's marginal in the unmanipulated model, so that the clamp
+        does not show in a histogram.
     """
 
     law: Any = None
@@ -41,8 +44,9 @@ class Randomize(Manipulation):
     def __post_init__(self) -> None:
         if self.law is None:
             return
-        if not isinstance(self.law, Mapping):
-            raise ModelError(f"the law is {self.law!r:.60}; give probabilities by state.")
+        if not isinstance(self.law, Mapping) or str(self.law.get("kind", ""))[:1].isalpha():
+            self._set(law=Distribution.read(self.law))
+            return
         shares = {
             state_label(state): number(f"the probability of {state!r}", share, 0, 1)
             for state, share in self.law.items()
@@ -56,11 +60,33 @@ class Randomize(Manipulation):
     def apply(self, current: Mechanism, marginal: Mechanism | None) -> Mechanism:
         if marginal is not None:
             return Randomized(marginal)
-        states = current.states or ()
+        if isinstance(self.law, Distribution) != (current.states is None):
+            wanted = (
+                "probabilities by state" if current.states else "a distribution, such as Normal"
+            )
+            raise ModelError(f"that law does not suit this variable. Give {wanted}.")
+        if (states := current.states) is None:
+            return Randomized(Linear(noise=self.law))
         labels = [match("state", label, states) for label in self.law]
         refuse_repeats("the law", labels)
         shares = dict(zip(labels, self.law.values(), strict=True))
         return Randomized(Table(states=states, probabilities=[shares.get(s, 0) for s in states]))
+
+
+@final
+@record("shift")
+class Shift(Manipulation):
+    """Add `by` to a continuous variable, which keeps its causes."""
+
+    by: float
+
+    def __post_init__(self) -> None:
+        self._set(by=number("by", self.by))
+
+    def apply(self, current: Mechanism, marginal: Mechanism | None) -> Mechanism:
+        if current.states is not None:
+            raise ModelError("a discrete variable cannot be shifted. Use Randomize or Replace.")
+        return Shifted(current, self.by)
 
 
 @final

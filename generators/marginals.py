@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from causal_gensim.generators.engine import batch_rows, in_order, spans, thread_count
-from causal_gensim.generators.graphs import closure
-from causal_gensim.generators.layout import Batch
+from causal_gensim.generators.graphs import causal_order, closure
+from causal_gensim.generators.layout import Batch, Column
 from causal_gensim.generators.mechanisms.base import Mechanism
+from causal_gensim.generators.mechanisms.continuous import Linear
 from causal_gensim.generators.mechanisms.table import Table
+from causal_gensim.noise.distributions import Empirical, Normal
 from causal_gensim.noise.records import Floats
-from causal_gensim.noise.streams import Stream
+from causal_gensim.noise.streams import PILOT
 
 if TYPE_CHECKING:
     from causal_gensim.generators.model import Model
@@ -24,17 +26,50 @@ if TYPE_CHECKING:
 EXACT_VARIABLES = 64
 EXACT_CELLS = 2**18
 SHARE_ROWS = 2**20
-_PILOT = Stream(0, ("pilot",))
+VALUE_ROWS = 2**16
+QUANTILES = 2**12
+_GROUP = 256
 
 Factor = tuple[tuple[str, ...], Floats]
 
 
 def marginal_laws(model: "Model", names: Iterable[str]) -> dict[str, Mechanism]:
     """Return a parentless mechanism with each named variable's distribution in `model`."""
-    return {
-        name: Table(states=model.mechanisms[name].states or (), probabilities=shares)
-        for name, shares in state_shares(model, names).items()
-    }
+    states = {name: model.mechanisms[name].states for name in names}
+    shares = state_shares(model, [name for name in states if states[name]])
+    exact = {name: _closed_form(model, name) for name in states if name not in shares}
+    laws = {name: law for name, law in exact.items() if law}
+    for name, values in pilot_columns(model, [name for name in exact if name not in laws]):
+        laws[name] = Linear(noise=_empirical(values))
+    return laws | {n: Table(states=states[n] or (), probabilities=shares[n]) for n in shares}
+
+
+def _empirical(values: Floats) -> Empirical:
+    """Keep evenly spaced order statistics. Ties show counts or spikes, which must stay so."""
+    values, step = np.sort(values), VALUE_ROWS // QUANTILES
+    smooth = np.count_nonzero(values[1:] > values[:-1]) >= VALUE_ROWS - QUANTILES // 256
+    return Empirical(values[step // 2 :: step], smooth=bool(smooth and np.isfinite(values[-1])))
+
+
+def _closed_form(model: "Model", name: str) -> Mechanism | None:
+    """Return the law of a root, or of a variable with only linear-Gaussian ancestors."""
+    if model.selection:
+        return None
+    if not model._parents[name]:
+        return model.mechanisms[name]
+    family = closure(model._parents, [name])
+    effects, means, variances = {name: 1.0}, [], []
+    for member in reversed(causal_order({v: model._parents[v] for v in sorted(family)})):
+        part, effect = model.mechanisms[member], effects[member]
+        if not (isinstance(part, Linear) and isinstance(part.noise, Normal)) or part.noise_weights:
+            return None
+        means.append(effect * (part.intercept + part.noise.mean))
+        variances.append((effect * part.noise.sd) * (effect * part.noise.sd))
+        for parent, weight in part.weights.items():
+            if not isinstance(weight, float):
+                return None
+            effects[parent] = effects.get(parent, 0.0) + effect * weight
+    return Linear(noise=Normal(math.fsum(means), math.sqrt(math.fsum(variances))))
 
 
 def state_shares(model: "Model", names: Iterable[str]) -> dict[str, Floats]:
@@ -57,15 +92,29 @@ def state_shares(model: "Model", names: Iterable[str]) -> dict[str, Floats]:
 
 def pilot(model: "Model", names: Sequence[str], rows: int) -> Iterator[Batch]:
     """Yield a sample of `names` from a stream that no user's seed reaches."""
-    sampler = model._sampler(_PILOT, only=names)
+    sampler = model._sampler(PILOT, only=names)
     jobs = spans(rows, batch_rows(model._layout.row_bytes))
     return in_order(lambda span: sampler.rows(*span), jobs, thread_count(None))
+
+
+def pilot_columns(
+    model: "Model", names: Sequence[str], rows: int = VALUE_ROWS
+) -> Iterator[tuple[str, Column]]:
+    """Yield each variable's pilot values, holding only a group of variables at a time."""
+    for first in range(0, len(names), _GROUP):
+        group = names[first : first + _GROUP]
+        cells, done = np.empty((len(group), rows)), 0
+        for batch in pilot(model, group, rows):
+            for row, name in zip(cells, group, strict=True):
+                row[done : done + batch.size] = batch.column(name)
+            done += batch.size
+        yield from zip(group, cells, strict=True)
 
 
 def _eliminate(model: "Model", name: str) -> Floats | None:
     """Sum out the ancestors of `name`, cheapest first, or return None if that is too much work."""
     family = closure(model._parents, [name])
-    if len(family) > EXACT_VARIABLES:
+    if len(family) > EXACT_VARIABLES or model.selection:
         return None
     sizes = {member: len(model.mechanisms[member].states or ()) for member in family}
     factors: list[Factor] = []

@@ -5,10 +5,20 @@ from functools import partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NoReturn, final
 
+import numpy as np
+
 from causal_gensim.generators import graphs
-from causal_gensim.generators.engine import Sampler, batch_rows, in_order, spans, thread_count
-from causal_gensim.generators.layout import Layout
-from causal_gensim.generators.manipulations import as_manipulation
+from causal_gensim.generators.engine import (
+    Node,
+    Sampler,
+    Selection,
+    batch_rows,
+    in_order,
+    spans,
+    thread_count,
+)
+from causal_gensim.generators.layout import Layout, State
+from causal_gensim.generators.manipulations import Replace, as_manipulation
 from causal_gensim.generators.marginals import marginal_laws
 from causal_gensim.generators.mechanisms.base import (
     Mechanism,
@@ -17,15 +27,16 @@ from causal_gensim.generators.mechanisms.base import (
     variable_name,
     variable_names,
 )
-from causal_gensim.noise.errors import ModelError, located, unknown
+from causal_gensim.noise.errors import ModelError, located, match, unknown
 from causal_gensim.noise.records import whole
-from causal_gensim.noise.streams import MAX_ROWS, Stream
+from causal_gensim.noise.streams import MAX_ROWS, PILOT, Stream
 
 if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
 
 MAX_VARIABLES = 1_000_000
+LEAST_ACCEPTED = 0.001
 
 
 @final
@@ -38,6 +49,9 @@ class Model:
         Each variable's mechanism, by name, in the order that samples show them.
     hidden
         Variables that act on the others but appear in no sample and no blanket.
+    selection
+        A state for some discrete variables. Only rows in which they all have it are kept, and the
+        variables become hidden.
 
     Attributes
     ----------
@@ -60,6 +74,7 @@ class Model:
 
     mechanisms: Mapping[str, Mechanism]
     hidden: frozenset[str]
+    selection: Mapping[str, State]
     variables: tuple[str, ...]
     manipulated: frozenset[str]
     _natural: "Model | None"
@@ -68,7 +83,13 @@ class Model:
     _order: tuple[str, ...]
     _steps: dict[str, Step]
 
-    def __init__(self, mechanisms: Mapping[str, Mechanism], *, hidden: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        mechanisms: Mapping[str, Mechanism],
+        *,
+        hidden: Iterable[str] = (),
+        selection: Mapping[str, State] | None = None,
+    ) -> None:
         if not isinstance(mechanisms, Mapping) or not 1 <= len(mechanisms) <= MAX_VARIABLES:
             raise ModelError(
                 f"a model needs from 1 to {MAX_VARIABLES:,} variables, as a mapping from names to "
@@ -79,10 +100,14 @@ class Model:
         for name, mechanism in mechanisms.items():
             with located(f"variable {name!r}"):
                 checked[variable_name(name)] = Mechanism.read(mechanism)
-        unseen = frozenset(variable_names("hidden", hidden))
+        if not isinstance(selection := selection or {}, Mapping):
+            raise ModelError("selection must map variables to the state that keeps a row.")
+        kept = {variable_name(name): state for name, state in selection.items()}
+        unseen = frozenset(variable_names("hidden", hidden)).union(kept)
         self.__dict__.update(
             mechanisms=MappingProxyType(checked),
             hidden=unseen,
+            selection=MappingProxyType(kept),
             variables=tuple(name for name in checked if name not in unseen),
             manipulated=frozenset(),
             _natural=None,
@@ -92,6 +117,10 @@ class Model:
         )
         for name in sorted(unseen):
             self._known(name, "hidden variable")
+        for name, state in kept.items():
+            if (states := checked[name].states) is None:
+                raise ModelError(f"{name!r} is continuous. Select on a logistic child of it.")
+            kept[name] = match(f"state of {name}", state, states)
         if not self.variables:
             raise ModelError("every variable is hidden. Leave at least one observed.")
         self._connect(checked)
@@ -125,10 +154,10 @@ class Model:
         """Return the smallest set of observed variables that screens `target` off from the rest.
 
         It is read from the graph, after any manipulation, and includes what hidden variables
-        connect.
+        and selection connect.
         """
         return graphs.markov_blanket(
-            self._parents, self._known(target), hidden=self.hidden, selected=frozenset()
+            self._parents, self._known(target), hidden=self.hidden, selected=self.selection.keys()
         )
 
     def do(self, manipulations: Mapping[str, Any]) -> "Model":
@@ -162,17 +191,28 @@ class Model:
         return model
 
     def sample(
-        self, n_rows: int, *, seed: int | None = None, start: int = 0, workers: int | None = None
+        self,
+        n_rows: int,
+        *,
+        seed: int | None = None,
+        start: int = 0,
+        workers: int | None = None,
+        twin_of: "Model | None" = None,
     ) -> "pd.DataFrame":
         """Return rows `start` to `start + n_rows` of the observed variables.
 
         A row depends only on the model, the seed and its number. Without a seed, one is drawn.
         `workers` is the number of threads, by default one for each core.
+
+        Under selection, a manipulation can change which rows are kept. To follow the rows that
+        another manipulation of the same model keeps, pass that model as `twin_of`.
         """
         from causal_gensim.generators.frames import to_frame
 
         n_rows, start = _row_range(n_rows, start)
-        sampler = self._sampler(sample_stream(seed))
+        if twin_of is not None and twin_of.natural != self.natural:
+            raise ModelError("twin_of must be this model, natural or otherwise manipulated.")
+        sampler = self._sampler(sample_stream(seed), twin_of=twin_of)
         batch = sampler.rows(start, n_rows, workers=thread_count(workers))
         return to_frame(batch, self.variables, start)
 
@@ -197,10 +237,44 @@ class Model:
 
         return in_order(frame, spans(n_rows, whole("batch_size", size, 1)), thread_count(workers))
 
-    def _sampler(self, stream: Stream, *, only: Iterable[str] | None = None) -> Sampler:
+    def _sampler(
+        self, stream: Stream, *, only: Iterable[str] | None = None, twin_of: "Model | None" = None
+    ) -> Sampler:
         """Return a sampler of every variable, or of `only` and their ancestors."""
+        selector = twin_of or self
+        if not selector.selection:
+            return Sampler(self._layout, self._nodes(stream, only))
+        rows = np.arange(2**15)
+        share = selector._selection(PILOT).accepts(rows, 0 * rows).mean()
+        if share < LEAST_ACCEPTED:
+            raise ModelError(
+                f"the selection accepts almost nothing: {share:.3%} of rows, where "
+                f"{LEAST_ACCEPTED:.1%} is needed. Loosen it, or change the clamps that act on it."
+            )
+        return Sampler(self._layout, self._nodes(stream, only), selector._selection(stream))
+
+    def _selection(self, stream: Stream) -> Selection:
+        codes = {n: (self._layout.states[n] or ()).index(s) for n, s in self.selection.items()}
+        return Selection(Sampler(self._layout, self._nodes(stream, codes)), codes)
+
+    def _nodes(self, stream: Stream, only: Iterable[str] | None) -> list[Node]:
         needed = self._parents.keys() if only is None else graphs.closure(self._parents, only)
-        return Sampler(self._layout, self._steps, [n for n in self._order if n in needed], stream)
+        return [Node(n, self._steps[n], stream.key(n)) for n in self._order if n in needed]
+
+    def _extended(
+        self,
+        mechanisms: Mapping[str, Mechanism] = MappingProxyType({}),
+        *,
+        hidden: Iterable[str] = (),
+        selection: Mapping[str, State] = MappingProxyType({}),
+    ) -> "Model":
+        """Return the model, with its manipulations, after adding to each of its arguments."""
+        natural = Model(
+            {**self.natural.mechanisms, **mechanisms},
+            hidden=self.hidden.union(hidden),
+            selection={**self.selection, **selection},
+        )
+        return natural.do(self._replacements())
 
     def _known(self, name: str, what: str = "variable") -> str:
         if name not in self.mechanisms:
@@ -210,8 +284,11 @@ class Model:
     def _changes(self) -> dict[str, Mechanism]:
         return {name: m for name, m in self.mechanisms.items() if name in self.manipulated}
 
+    def _replacements(self) -> dict[str, Replace]:
+        return {name: Replace(mechanism) for name, mechanism in self._changes().items()}
+
     def _identity(self) -> tuple[Any, ...]:
-        return list(self.natural.mechanisms.items()), self.hidden, self._changes()
+        return list(self.natural.mechanisms.items()), self.hidden, self.selection, self._changes()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Model) and self._identity() == other._identity()
@@ -224,9 +301,9 @@ class Model:
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self._natural is None:
-            return partial(Model, dict(self.mechanisms), hidden=self.hidden), ()
-        replacements = {n: {"kind": "replace", "mechanism": m} for n, m in self._changes().items()}
-        return Model.do, (self._natural, replacements)
+            make = partial(Model, hidden=self.hidden, selection=dict(self.selection))
+            return make, (dict(self.mechanisms),)
+        return Model.do, (self._natural, self._replacements())
 
     def __repr__(self) -> str:
         counts = {

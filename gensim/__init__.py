@@ -9,9 +9,25 @@ __version__ = "0.1.0"
 _HOMES = {
     "formats.models": ("load_model", "save_model"),
     "generators.exchange": ("from_pgmpy", "to_pgmpy"),
-    "generators.manipulations": ("Randomize", "Replace"),
+    "generators.manipulations": ("Randomize", "Replace", "Shift"),
+    "generators.mechanisms.continuous": ("Linear", "Neural", "PostNonlinear"),
+    "generators.mechanisms.discrete": ("Binned", "Logistic", "Softmax"),
+    "generators.mechanisms.function": ("Function",),
     "generators.mechanisms.table": ("Table",),
     "generators.model": ("Model",),
+    "generators.random_models": ("random_model",),
+    "noise.curves": ("Curve",),
+    "noise.distributions": (
+        "Empirical",
+        "Exponential",
+        "Gumbel",
+        "JohnsonSU",
+        "Laplace",
+        "Normal",
+        "StudentT",
+        "Uniform",
+    ),
+    "noise.fields": ("marti_filter",),
     "noise.errors": ("GensimError",),
     "releases.building": ("build",),
     "releases.release": ("Release", "open_release"),
@@ -19,16 +35,35 @@ _HOMES = {
     "scoring.entries": ("score",),
 }
 __all__ = [
+    "Binned",
+    "Curve",
+    "Empirical",
+    "Exponential",
+    "Function",
     "GensimError",
+    "Gumbel",
+    "JohnsonSU",
+    "Laplace",
+    "Linear",
+    "Logistic",
     "Model",
+    "Neural",
+    "Normal",
+    "PostNonlinear",
     "Randomize",
     "Release",
     "Replace",
+    "Shift",
+    "Softmax",
+    "StudentT",
     "Table",
+    "Uniform",
     "build",
     "from_pgmpy",
     "load_model",
+    "marti_filter",
     "open_release",
+    "random_model",
     "save_model",
     "score",
     "to_pgmpy",
@@ -38,10 +73,26 @@ __all__ = [
 if TYPE_CHECKING:
     from causal_gensim.formats.models import load_model, save_model
     from causal_gensim.generators.exchange import from_pgmpy, to_pgmpy
-    from causal_gensim.generators.manipulations import Randomize, Replace
+    from causal_gensim.generators.manipulations import Randomize, Replace, Shift
+    from causal_gensim.generators.mechanisms.continuous import Linear, Neural, PostNonlinear
+    from causal_gensim.generators.mechanisms.discrete import Binned, Logistic, Softmax
+    from causal_gensim.generators.mechanisms.function import Function
     from causal_gensim.generators.mechanisms.table import Table
     from causal_gensim.generators.model import Model
+    from causal_gensim.generators.random_models import random_model
+    from causal_gensim.noise.curves import Curve
+    from causal_gensim.noise.distributions import (
+        Empirical,
+        Exponential,
+        Gumbel,
+        JohnsonSU,
+        Laplace,
+        Normal,
+        StudentT,
+        Uniform,
+    )
     from causal_gensim.noise.errors import GensimError
+    from causal_gensim.noise.fields import marti_filter
     from causal_gensim.releases.building import build
     from causal_gensim.releases.release import Release, open_release
     from causal_gensim.releases.verifying import verify

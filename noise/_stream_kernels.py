@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from causal_gensim.noise.jit import BLOCK, Array, inline, kernel, wide_vectors
+from causal_gensim.noise._elementary import circle, radius
+from causal_gensim.noise._jit import BLOCK, Array, inline, kernel, wide_vectors
 
 CALLS = BLOCK // 4
+HALF = BLOCK // 2
 _LOW = np.uint64(0xFFFFFFFF)
 _32 = np.uint64(32)
 
@@ -52,3 +54,57 @@ def words(key: Any, start: int, out: Array) -> None:
             for i in range(size):
                 part[i] = spare[skip + i]
         done += size
+
+
+@inline
+def _row_words(key: Any, row: int, attempt: int) -> Any:
+    """Return a row's word, and the word of its partner half a block away."""
+    call = (row >> 10) * CALLS + (row & (CALLS - 1))
+    a, b, c, d = philox(call, call >> 32, key[2] + attempt, key[3], key[0], key[1])
+    early, late = (b, d) if row & CALLS else (a, c)
+    return (late, early) if row & HALF else (early, late)
+
+
+@kernel
+def scattered_words(key: Any, rows: Array, attempts: Array, out: Array) -> None:
+    wide_vectors()
+    for i in range(out.size):
+        out[i] = _row_words(key, rows[i], attempts[i])[0]
+
+
+@kernel
+def normals(key: Any, start: int, mean: float, sd: float, out: Array) -> None:
+    """Fill `out` with the normal values of the rows from `start` on. Partners share a radius."""
+    wide_vectors()
+    bits, spare = np.empty(BLOCK, np.uint32), np.empty(BLOCK)
+    radii, sides = np.empty(HALF, np.float32), np.empty(BLOCK, np.float32)
+    done = 0
+    while done < out.size:
+        block, skip = divmod(start + done, BLOCK)
+        size = min(BLOCK - skip, out.size - done)
+        part = out[done : done + size]
+        values = part if size == BLOCK else spare
+        block_words(key, block, bits)
+        for j in range(HALF):
+            radii[j] = radius(bits[j], bits[j + HALF])
+        for j in range(HALF):
+            sides[j], sides[j + HALF] = circle(np.int64(bits[j + HALF]))
+        for j in range(HALF):
+            length = sd * radii[j]
+            values[j], values[j + HALF] = mean + length * sides[j], mean + length * sides[j + HALF]
+        if size < BLOCK:
+            for i in range(size):
+                part[i] = spare[skip + i]
+        done += size
+
+
+@kernel
+def scattered_normals(
+    key: Any, rows: Array, attempts: Array, mean: float, sd: float, out: Array
+) -> None:
+    wide_vectors()
+    for i in range(out.size):
+        own, partner = _row_words(key, rows[i], attempts[i])
+        early, late = (partner, own) if rows[i] & HALF else (own, partner)
+        a, b = circle(np.int64(late))
+        out[i] = mean + sd * radius(early, late) * (b if rows[i] & HALF else a)

@@ -53,7 +53,7 @@ class Record:
     def to_data(self) -> dict[str, Any]:
         """Return the record as JSON-ready data."""
         given = {key: value for key, value in self._fields().items() if value is not None}
-        return {"kind": self.kind, **_plain(given)}
+        return {"kind": self.kind, **_plain(given, lambda part: part.to_data())}
 
     def _fields(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
@@ -62,8 +62,11 @@ class Record:
         """Store checked and frozen values; for ``__post_init__`` alone."""
         self.__dict__.update(values)
 
+    def _key(self) -> Any:
+        return _plain(self._fields(), Record._key) | {"kind": self.kind}
+
     def __eq__(self, other: object) -> bool:
-        return self is other or (type(other) is type(self) and self.to_data() == other.to_data())
+        return self is other or (type(other) is type(self) and self._key() == other._key())
 
     def __hash__(self) -> int:
         return hash(self.kind)
@@ -84,16 +87,16 @@ def record(kind: str) -> Callable[[type[R]], type[R]]:
     return declare
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, nested: Callable[[Record], Any]) -> Any:
     if isinstance(value, Record):
-        return value.to_data()
+        return nested(value)
     if isinstance(value, np.ndarray):  # JSON has no NaN; a missing value is null.
         gaps = np.isnan(value)
         return np.where(gaps, np.array(None), value).tolist() if gaps.any() else value.tolist()
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): _plain(item, nested) for key, item in value.items()}
     if isinstance(value, tuple):
-        return [_plain(item) for item in value]
+        return [_plain(item, nested) for item in value]
     return value
 
 
@@ -127,6 +130,11 @@ def whole(what: str, value: Any, low: int = 0, high: float = math.inf) -> int:
         bounds = f"from {low} to {high:,}" if high < math.inf else f"of {low} or more"
         raise ModelError(f"{what} is {value!r:.60}; use a whole number {bounds}.")
     return result
+
+
+def flag(what: str, value: Any) -> bool:
+    """Return `value`, which a recipe gives as text, as a bool."""
+    return match(f"value of {what}", str(value), ("true", "yes", "false", "no")) in ("true", "yes")
 
 
 def numbers(what: str, value: Any, ndim: int | None = 1, *, gaps: bool = False) -> Floats:

@@ -13,11 +13,12 @@ from typing import NamedTuple, Self, final
 import numpy as np
 from numpy.typing import NDArray
 
-from causal_gensim.noise.records import whole
+from causal_gensim.noise.lazy import kernels
+from causal_gensim.noise.records import Floats, whole
 
 FORMAT = "causal-gensim stream 1"
 MAX_ROWS = 2**62
-_ATTEMPT_BITS = 24
+MAX_ATTEMPTS = 2**24
 
 Key = tuple[int, int, int]
 
@@ -64,24 +65,44 @@ class Stream:
         return np.random.default_rng(int.from_bytes(self._digest(purpose), "little"))
 
 
+PILOT = Stream(0, ("pilot",))
+"""The stream of the samples that fix a model's constants. No user's seed reaches it."""
+
+
+class Scattered(NamedTuple):
+    """Row numbers in any order, each with its attempt number."""
+
+    rows: NDArray[np.int64]
+    attempts: NDArray[np.int64]
+
+
 class Draws(NamedTuple):
-    """One variable's noise in `size` rows from `start`. `draw` numbers independent values."""
+    """One variable's noise in `size` rows: those from a first row on, or scattered ones.
+
+    `draw` numbers the independent words of a cell.
+    """
 
     key: Key
-    start: int
+    place: int | Scattered
     size: int
     draw: int = 0
 
     def skip(self, draws: int) -> "Draws":
-        return self._replace(draw=self.draw + draws)
-
-    def _kernel_key(self) -> tuple[int, int, int, int]:
-        return self.key[0], self.key[1], self.draw << _ATTEMPT_BITS, self.key[2]
+        return Draws(self.key, self.place, self.size, self.draw + draws)
 
     def words(self) -> NDArray[np.uint32]:
         """Return 32 random bits for each row."""
-        from causal_gensim.noise import _stream_kernels
-
         out = np.empty(self.size, np.uint32)
-        _stream_kernels.words(self._kernel_key(), self.start, out)
+        self._run("words", out)
         return out
+
+    def normals(self, mean: float, sd: float, out: Floats) -> None:
+        self._run("normals", mean, sd, out)
+
+    def _run(self, kernel: str, *arguments: object) -> None:
+        key = self.key[0], self.key[1], self.draw * MAX_ATTEMPTS, self.key[2]
+        module = kernels("noise._stream_kernels")
+        if isinstance(self.place, Scattered):
+            getattr(module, f"scattered_{kernel}")(key, *self.place, *arguments)
+        else:
+            getattr(module, kernel)(key, self.place, *arguments)

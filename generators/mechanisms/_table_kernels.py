@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from causal_gensim.noise.jit import BLOCK, Array, kernel, wide_vectors
+from causal_gensim.noise._jit import BLOCK, Array, kernel, wide_vectors
 
 
 @kernel

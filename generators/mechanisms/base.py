@@ -34,6 +34,13 @@ class Mechanism(Record, ABC):
         """Check the mechanism against its parents' states, and return its sampling step."""
 
 
+def continuous_part(what: str, given: object) -> Mechanism:
+    """Read a mechanism that another one builds on."""
+    if (mechanism := Mechanism.read(given)).states is not None:
+        raise ModelError(f"{what} is a {mechanism.kind} with states; use a continuous mechanism.")
+    return mechanism
+
+
 def sequence(what: str, values: Any) -> tuple[Any, ...]:
     """Return a list's items; a lone word is a list of one."""
     if isinstance(values, str):

@@ -19,9 +19,11 @@ from causal_gensim.generators.mechanisms.base import (
     variable_names,
 )
 from causal_gensim.noise.errors import ModelError, match
+from causal_gensim.noise.lazy import kernels
 from causal_gensim.noise.records import Floats, numbers, record
 from causal_gensim.noise.streams import Draws
 
+_KERNELS = "generators.mechanisms._table_kernels"
 MAX_CELLS = 2**24
 SUM_TOLERANCE = 5e-4
 """Published tables are rounded. A row this close to a sum of 1 is rescaled; others are refused."""
@@ -109,16 +111,20 @@ class Table(Mechanism):
         # The guide only saves time. It is as fine as the first-level cache allows.
         bits = max(0, min(10, 14 - len(thresholds).bit_length()), 6 * (len(thresholds) < 4096))
 
-        @cache
-        def prepare() -> tuple[Any, Column]:
-            from causal_gensim.generators.mechanisms import _table_kernels
-
-            return _table_kernels.draw_states, _table_kernels.build_guide(thresholds, bits)
+        guide = cache(lambda: kernels(_KERNELS).build_guide(thresholds, bits))
 
         def step(batch: Batch, draws: Draws, out: Column) -> None:
-            draw, guide = prepare()
+            draw = kernels(_KERNELS).draw_states
             draw(
-                batch.codes, batch.low, slots, strides, thresholds, guide, bits, draws.words(), out
+                batch.codes,
+                batch.low,
+                slots,
+                strides,
+                thresholds,
+                guide(),
+                bits,
+                draws.words(),
+                out,
             )
 
         return step

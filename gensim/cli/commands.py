@@ -93,10 +93,11 @@ def build(
         f"Built {release.path}: {manifest['features']:,} features, "
         f"{manifest['train_rows']:,} training rows."
     )
-    rows = [
-        (name, f"{test['rows']:,}", len(release.manipulated(name)), len(release.blanket(name)))
-        for name, test in manifest["sets"].items()
-    ]
+    rows = []
+    for name, test in manifest["sets"].items():
+        known = f"private/{name}_feat.mb" in manifest["files"]
+        blanket = len(release.blanket(name)) if known else None
+        rows.append((name, f"{test['rows']:,}", len(release.manipulated(name)), blanket))
     print_table([("Test set", "Rows", "Manipulated", "Blanket"), *rows])
     print("Hand out public/. Keep private/, which holds the seed and the answers.", file=sys.stderr)
 

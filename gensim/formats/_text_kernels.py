@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from causal_gensim.noise.jit import Array, kernel
+from causal_gensim.noise._jit import Array, kernel
 
 _TILE = 16
 LARGEST = 10**15

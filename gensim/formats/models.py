@@ -7,6 +7,7 @@ from typing import Any
 from causal_gensim.formats.networks import READERS
 from causal_gensim.formats.text import MIB, PathLike, decode, read_bytes, replacing, write_text
 from causal_gensim.generators.documents import model_from_data, model_to_data
+from causal_gensim.generators.exchange import from_gaussian_data
 from causal_gensim.generators.lucas import lucas
 from causal_gensim.generators.mechanisms.base import refuse_repeats
 from causal_gensim.generators.model import Model
@@ -91,6 +92,8 @@ def check_format(data: dict[str, Any], name: str, newest: int) -> None:
 
 
 def _from_json(data: dict[str, Any]) -> Model:
+    if "cpds" in data:
+        return from_gaussian_data(data)
     check_format(data, FORMAT, FORMAT_VERSION)
     try:
         return model_from_data({k: v for k, v in data.items() if not k.startswith("format")})

@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,7 +10,8 @@ import numpy as np
 
 from causal_gensim.noise.records import Floats
 
-_ROWS = 1024
+_ROWS = 4096
+_EMPTY = re.compile(r'^""|(?<![^,])(?=[,\n])')
 
 
 def read_cells(path: Path) -> Iterator[Floats]:
@@ -18,7 +20,7 @@ def read_cells(path: Path) -> Iterator[Floats]:
         import pyarrow.parquet
 
         with pyarrow.parquet.ParquetFile(path) as file:
-            for batch in file.iter_batches(8 * _ROWS):
+            for batch in file.iter_batches(_ROWS):
                 columns = [column.to_numpy(zero_copy_only=False) for column in batch.columns]
                 yield np.array(columns, np.float64).T
     elif path.suffix == ".h5":
@@ -32,4 +34,6 @@ def read_cells(path: Path) -> Iterator[Floats]:
             if path.suffix == ".csv":
                 next(csv.reader(file), None)
             while lines := list(itertools.islice(file, _ROWS)):
-                yield np.loadtxt(lines, delimiter="," if path.suffix == ".csv" else None, ndmin=2)
+                if path.suffix == ".csv":
+                    lines = [_EMPTY.sub("nan", line).replace(",", " ") for line in lines]
+                yield np.loadtxt(lines, ndmin=2)

@@ -75,6 +75,8 @@ def load_recipe(
             place = (*place, error["ctx"]["key"])
         elif error["type"] == "model_type":
             message = f"{error['input']!r:.60} is not a mapping. Give keys and values here."
+        elif error["type"] == "missing":
+            message = "this key is needed. Add it."
         elif error["type"] != "value_error":
             message = f"{error['input']!r:.60} is not allowed. {message.replace('Input', 'It')}."
         raise RecipeError(f"{origin.describe(place)}: {message}") from None
@@ -91,7 +93,7 @@ def parse_setting(text: str) -> tuple[str, Any]:
 
 def recipe_text(recipe: Recipe) -> str:
     """Spell out every top-level key, so that a later change of a default cannot alter it."""
-    data = recipe.model_dump(exclude_none=True)
+    data = recipe.model_dump(mode="json", exclude_none=True)
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
 
 

@@ -4,15 +4,22 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
 
+from causal_gensim.generators.documents import model_to_data
+from causal_gensim.generators.model import Model
 from causal_gensim.noise.errors import unknown
 from causal_gensim.noise.records import Record
 
 FORMAT_VERSION = 1
 MAX_ROWS = 10**13
 MAX_TEST_SETS = 1000
+MAX_EXPERIMENTS = 2000
+NO_TARGET = "none"
+SOURCES = ("model", "random", "genes")
+MODEL_KEYS = ("random", "genes", "hidden", "confounders", "selection")
+"""The keys whose whole effect is in the model that a release stores."""
 
 
 def plain_key(key: object) -> str:
@@ -57,7 +64,35 @@ def _clamps(value: Any) -> Any:
     raise ValueError("use a list of variables, a mapping from variables to values, or all.")
 
 
+def _share(value: Any) -> Any:
+    return float(value[:-1]) / 100 if isinstance(value, str) and value.endswith("%") else value
+
+
+def _count_or_names(value: Any) -> Any:
+    if isinstance(value, int) and value < 1:
+        raise ValueError("use a count of 1 or more, or a list of variables.")
+    return value if isinstance(value, int) else [str(name) for name in _listed(value)]
+
+
+def _spacing(value: int) -> int:
+    if value == 1:
+        raise ValueError("that leaves no cell for features. Use 2 or more, or 0 for no calibrants.")
+    return value
+
+
+def _pair(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else (value, value)
+
+
+def _range(value: tuple[float, float]) -> tuple[float, float]:
+    if not 0 < value[0] <= value[1]:
+        raise ValueError("use a positive number, or a least and a greatest one.")
+    return value
+
+
 def _model(value: Any) -> Any:
+    if isinstance(value, Model):
+        return model_to_data(value)
     if not isinstance(value, str | dict):
         raise ValueError("use a built-in model's name, a file's path, or a mapping with variables.")
     return value
@@ -71,6 +106,7 @@ def _name(value: Any) -> Any:
 
 Integer = Annotated[int, BeforeValidator(_integer)]
 Rows = Annotated[Integer, Field(ge=1, le=MAX_ROWS)]
+Share = Annotated[float, BeforeValidator(_share), Field(gt=0, le=1)]
 Names = Annotated[list[str], BeforeValidator(_listed)]
 Amount = Annotated[int | str, BeforeValidator(_amount)]
 Format = Annotated[Literal["challenge", "csv", "parquet", "hdf5"], BeforeValidator(_lower)]
@@ -107,21 +143,89 @@ class Pick(Section):
     others: Amount = 0
 
 
-class SetRecipe(Section):
+class ClampRecipe(Section):
     clamps: Annotated[Any, BeforeValidator(_clamps)] = None
     pick: Pick | None = None
-    disclosed: bool = False
-    rows: Rows | None = None
 
     @model_validator(mode="before")
     @classmethod
     def _pick_all(cls, data: Any) -> Any:
         if isinstance(data, Mapping) and _lower(data.get("pick")) == "all":
-            return {
-                **data,
-                "pick": dict.fromkeys(("parents", "children", "spouses", "others"), "all"),
-            }
+            roles = ("parents", "children", "spouses", "others")
+            return {**data, "pick": dict.fromkeys(roles, "all")}
         return data
+
+
+class SetRecipe(ClampRecipe):
+    disclosed: bool = False
+    rows: Rows | None = None
+    twins: bool = False
+
+
+class ExperimentRecipe(ClampRecipe):
+    share: Share
+    one_at_a_time: bool = False
+
+
+class RandomRecipe(Section):
+    """The arguments of `random_model`."""
+
+    n_variables: Integer = 20
+    n_edges: Integer | None = None
+    graph: Any = "erdos-renyi"
+    mechanism: str = "linear"
+    weights: str = "iscm"
+    noise: str = "normal"
+    target_states: int = 2
+
+
+class GenesRecipe(Section):
+    """The arguments of `gene_network`."""
+
+    n_genes: Integer = 999
+    parents: int = 2
+    children: int = 13
+    spouses: int = 6
+    positive_share: Share = 0.09
+
+
+class SelectionRecipe(Section):
+    keep: dict[str, Any] | None = None
+    variables: Annotated[Any, BeforeValidator(_count_or_names)] = 2
+    share: Share = 0.5
+    strength: float = 2.0
+
+
+class NoiseRecipe(Section):
+    sd: Annotated[float, Field(ge=0)] = 0.0
+    misread: Annotated[float, BeforeValidator(_share), Field(ge=0, le=1)] = 0.0
+    variables: Names | None = None
+
+
+class MissingRecipe(Section):
+    share: Annotated[Share, Field(lt=1)] = 0.1
+    depends_on: Annotated[Literal["nothing", "others", "itself"], BeforeValidator(_lower)] = (
+        "nothing"
+    )
+    strength: float = 1.5
+    variables: Names | None = None
+
+
+class GridRecipe(Section):
+    height: Annotated[int, Field(ge=1, le=1024)] | None = None
+    width: Annotated[int, Field(ge=1, le=1024)] | None = None
+    calibrant_spacing: Annotated[int, Field(ge=0), AfterValidator(_spacing)] = 10
+    amplitude: Annotated[float, Field(ge=0)] = 6.3
+    bumps: Annotated[int, Field(ge=1, le=1000)] = 10
+    bump_sd: Annotated[tuple[float, float], BeforeValidator(_pair), AfterValidator(_range)] = (
+        2.5,
+        4.5,
+    )
+
+
+class QuantiseRecipe(Section):
+    top: Annotated[Integer, Field(ge=1, le=10**9)] = 999
+    scale: Annotated[Literal["column", "global"], BeforeValidator(_lower)] = "column"
 
 
 class Recipe(Section):
@@ -131,13 +235,23 @@ class Recipe(Section):
     format: Format = "challenge"
     phase: str = "development"
     model: Annotated[Any, BeforeValidator(_model)] = None
+    random: RandomRecipe | None = None
+    genes: GenesRecipe | None = None
     hidden: Names = []
+    confounders: Annotated[int, Field(ge=0)] = 0
+    selection: SelectionRecipe | None = None
     target: str | None = None
     positive: Annotated[Names, Field(min_length=1)] | None = None
     train_rows: Rows = 2000
     test_rows: Rows = 10_000
     test_sets: Annotated[list[SetRecipe], Field(max_length=MAX_TEST_SETS)] = [SetRecipe()]
+    experiments: Annotated[list[ExperimentRecipe], Field(max_length=MAX_EXPERIMENTS)] = []
+    measurement_noise: NoiseRecipe | None = None
+    missing: MissingRecipe | None = None
+    grid: GridRecipe | None = None
+    quantise: QuantiseRecipe | None = None
     shuffle_columns: bool = True
     show_names: bool = False
     one_hot: bool = False
     private_test_data: bool = False
+    made_with: dict[str, Any] | None = None

@@ -1,21 +1,72 @@
-"""Each variable's role towards the target, and the clamps that a test set asks for."""
+"""Each variable's role towards the target, and the clamps that a recipe asks for."""
 
 import math
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from causal_gensim.generators.graphs import children_of
+from causal_gensim.generators.manipulations import Replace
+from causal_gensim.generators.marginals import marginal_laws
+from causal_gensim.generators.mechanisms.clamps import Randomized
 from causal_gensim.generators.model import Model
 from causal_gensim.noise.errors import RecipeError, match
 from causal_gensim.noise.streams import Stream
-from causal_gensim.recipes.schema import Pick
+from causal_gensim.recipes.loading import Origin
+from causal_gensim.recipes.schema import MAX_EXPERIMENTS, Pick, Recipe
 
 
-def roles(model: Model, target: str) -> dict[str, str]:
+class Regime(NamedTuple):
+    """A test set or an experiment: its clamps, its model, and its recipe with the clamps named."""
+
+    clamps: dict[str, Any]
+    model: Model
+    resolved: Any
+
+
+def experiments_and_sets(
+    model: Model, target: str | None, recipe: Recipe, origin: Origin, stream: Stream
+) -> tuple[list[Regime], list[Regime]]:
+    wishes: list[tuple[str, int, Any, dict[str, Any]]] = []
+    for key in ("experiments", "test_sets"):
+        for k, wanted in enumerate(getattr(recipe, key)):
+            with origin.at(key, k, "clamps"):
+                chosen = _named(model, target, wanted.clamps)
+            if wanted.pick:
+                with origin.at(key, k, "pick"):
+                    own = stream.child(key, str(k))
+                    chosen |= dict.fromkeys(_picked(model, target, wanted.pick, set(chosen), own))
+            chosen = {name: chosen[name] for name in model.variables if name in chosen}
+            if key == "test_sets" or not (wanted.one_at_a_time and chosen):
+                wishes.append((key, k, wanted, chosen))
+                continue
+            with origin.at(key, k):
+                if len(wishes) + len(chosen) > MAX_EXPERIMENTS:
+                    raise RecipeError(f"that is over {MAX_EXPERIMENTS:,} experiments. Pick fewer.")
+            each = wanted.model_copy(update={"share": wanted.share / len(chosen)})
+            wishes += [(key, k, each, {name: value}) for name, value in chosen.items()]
+
+    # One pilot sample serves them all.
+    natural = {name for *_, chosen in wishes for name, value in chosen.items() if value is None}
+    laws = marginal_laws(model.natural, sorted(natural))
+    regimes: dict[str, list[Regime]] = {"experiments": [], "test_sets": []}
+    for key, k, wanted, chosen in wishes:
+        with origin.at(key, k, "clamps"):
+            changed = model.do(
+                {n: Replace(Randomized(laws[n])) if v is None else v for n, v in chosen.items()}
+            )
+        spelled = chosen if any(value is not None for value in chosen.values()) else list(chosen)
+        resolved = wanted.model_copy(update={"clamps": spelled, "pick": None})
+        regimes[key].append(Regime(chosen, changed, resolved))
+    return regimes["experiments"], regimes["test_sets"]
+
+
+def roles(model: Model, target: str | None) -> dict[str, str]:
     """Return parent, child, spouse or other for each observed variable but the target.
 
     A spouse is any member of the blanket that is neither parent nor child.
     """
+    if target is None:
+        return dict.fromkeys(model.variables, "other")
     found = dict.fromkeys(model.markov_blanket(target), "spouse")
     found |= dict.fromkeys(children_of(model._parents)[target], "child")
     found |= dict.fromkeys(model._parents[target], "parent")
@@ -27,7 +78,7 @@ def variable(model: Model, given: str) -> str:
     return given if given in model.mechanisms else match("variable", given, model.mechanisms)
 
 
-def named_clamps(model: Model, target: str, clamps: Any) -> dict[str, Any]:
+def _named(model: Model, target: str | None, clamps: Any) -> dict[str, Any]:
     """Return the recipe's clamps by exact name. None stands for the natural marginal."""
     if clamps == "all":
         return {name: None for name in model.variables if name != target}
@@ -44,8 +95,8 @@ def named_clamps(model: Model, target: str, clamps: Any) -> dict[str, Any]:
     return found
 
 
-def picked_clamps(
-    model: Model, target: str, pick: Pick, taken: set[str], stream: Stream
+def _picked(
+    model: Model, target: str | None, pick: Pick, taken: set[str], stream: Stream
 ) -> list[str]:
     """Choose variables by role, at random, beside those `taken` already."""
     role = roles(model, target)
@@ -68,7 +119,7 @@ def picked_clamps(
             amount = math.ceil(len(pool) * (1 if amount == "all" else Fraction(amount[:-1]) / 100))
         if amount > len(pool):
             raise RecipeError(
-                f"{key} is {amount}, but {target} has {len(pool)} left to clamp. "
+                f"{key} is {amount}, but {target or 'the model'} has {len(pool)} left to clamp. "
                 "Ask for fewer, or for a share such as 50%."
             )
         chosen += stream.shuffled(pool)[:amount] if amount else []

@@ -1,15 +1,15 @@
-"""The columns of a release's data files, and how a batch of variables fills them."""
+"""The columns of a release's data files."""
 
+import math
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from causal_gensim.formats.writers import Field
-from causal_gensim.generators.layout import Batch, Column, States
+from causal_gensim.generators.layout import States
 from causal_gensim.generators.model import Model
+from causal_gensim.noise.errors import RecipeError
+from causal_gensim.noise.fields import is_calibrant
 from causal_gensim.noise.streams import Stream
-from causal_gensim.recipes.schema import Recipe
+from causal_gensim.recipes.schema import GridRecipe, Recipe
 
 
 class Feature(NamedTuple):
@@ -30,31 +30,46 @@ class Feature(NamedTuple):
 
 def choose_features(
     model: Model, roles: dict[str, str], recipe: Recipe, stream: Stream
-) -> tuple[Feature, ...]:
+) -> list[Feature]:
     features = []
     for name in stream.shuffled(roles) if recipe.shuffle_columns else roles:
         states = model.mechanisms[name].states
-        spread = recipe.one_hot and states is not None and len(states) > 2
-        levels = range(len(states or ())) if spread else [None]
+        known = [k for k, state in enumerate(states or ()) if state is not None]
+        levels = known if recipe.one_hot and len(known) > 2 else [None]
         features += [Feature(name, roles[name], states, level) for level in levels]
-    return tuple(features)
+    return features
 
 
-def public_fields(features: Sequence[Feature], *, show_names: bool) -> list[Field]:
-    return [
-        Field(feature.name if show_names else f"X{number}", feature.states is not None)
-        for number, feature in enumerate(features, 1)
-    ]
-
-
-def feature_cells(batch: Batch, features: Sequence[Feature]) -> Column:
-    cells = batch.matrix(feature.variable for feature in features)
-    for row, feature in zip(cells, features, strict=True):
-        if feature.level is not None:
-            np.equal(row, feature.level, out=row, casting="unsafe")
-    return cells
+def lay_on_grid(features: list[Feature], grid: GridRecipe) -> tuple[list[Feature], GridRecipe]:
+    """Put calibrants among the features. Return them all, and the grid with its size settled."""
+    side = math.isqrt(len(features))
+    while True:
+        height = grid.height or side
+        placed: list[Feature] = []
+        for feature in (*features, None):
+            while grid.calibrant_spacing and is_calibrant(
+                len(placed), height, grid.calibrant_spacing
+            ):
+                placed.append(
+                    Feature(f"calibrant {len(placed) + 1}", "other", None, kind="calibrant")
+                )
+            placed += [feature] if feature else []
+        width = grid.width or -(-len(placed) // height)
+        if grid.height or (width <= (grid.width or side) and len(placed) <= height * width):
+            break
+        side += 1
+    if any(feature.kind != "calibrant" for feature in placed[height * width :]):
+        raise RecipeError(
+            f"a grid of {height} x {width} has too few cells for {len(features):,} features and "
+            "their calibrants. Enlarge it, or leave its height and width empty."
+        )
+    return placed[: height * width], grid.model_copy(update={"height": height, "width": width})
 
 
 def column_numbers(features: Sequence[Feature], variables: Collection[str]) -> list[int]:
     """Return the 1-based columns that show any of `variables`."""
-    return [number for number, feature in enumerate(features, 1) if feature.variable in variables]
+    return [
+        number
+        for number, feature in enumerate(features, 1)
+        if feature.variable in variables and feature.kind != "calibrant"
+    ]

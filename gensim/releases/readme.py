@@ -1,6 +1,7 @@
 """The README that participants get. It may say only what the recipe makes public."""
 
 import re
+from collections.abc import Sequence
 
 from causal_gensim.formats.writers import WRITERS
 from causal_gensim.releases.plan import Plan, SetPlan
@@ -13,69 +14,101 @@ _LAYOUTS = {
 }
 
 
+_NESTED = (
+    "With an slist of N features you may give a column for each of its first 1, 2, 4, 8, ... "
+    "features and a last one for all N; the best column counts"
+)
+# For each kind of task: its targets, its predictions and its Tscore.
+_WORDING = {
+    "binary": (
+        "1 or -1",
+        f"One number a line; larger means positive. {_NESTED}",
+        "the area under the ROC curve (AUC)",
+    ),
+    "multiclass": (
+        "a class from 1 to {classes}",
+        "{classes} numbers a line, one for each class; larger means likelier",
+        "the mean one-against-rest AUC of the classes",
+    ),
+    "regression": (
+        "a number",
+        f"One number a line. {_NESTED}",
+        "the share of variance explained (R²)",
+    ),
+}
+
+
 def readme(plan: Plan) -> str:
-    recipe, task = plan.recipe, plan.task
-    suffix = WRITERS[recipe.format].suffix
-    withheld = " Kept by the organisers, who run your code on it." * recipe.private_test_data
-    if task.kind == "binary":
-        targets, score = "1 or -1", "the area under the ROC curve (AUC)"
-        predictions = (
-            "One number a line; larger means positive. With an slist of N features you may give a "
-            "column for each of its first 1, 2, 4, 8, ... features and a last one for all N; the "
-            "best column counts"
+    predicting = plan.task.target is not None
+    title = "prediction under manipulation" if predicting else "causal discovery"
+    goal = "Predict a target from" if predicting else "Find the causal graph of"
+    parts = [
+        f"# {_code(plan.recipe.name)}: {title}",
+        f"{goal} {len(plan.features):,} features, given {plan.train.rows:,} training examples. "
+        "Where a feature is manipulated, an outside agent has set or changed it. A target is never "
+        "manipulated. Columns are numbered from 1.",
+        _table(
+            ("Test set", "Examples", "Distribution"),
+            [(f"`{test.name}`", f"{test.split.rows:,}", _condition(test)) for test in plan.sets],
+        ),
+        "## Files",
+        "NAME is a test set's name; the training data are the same under each. A discrete feature "
+        "is given as the number of its state, from 0. A missing cell is NaN or empty.",
+        _table(("File", "Content"), _files(plan)),
+        *(_entries(plan) if predicting else ()),
+        *(_names(plan) if plan.recipe.show_names else ()),
+    ]
+    return "\n\n".join(parts) + "\n"
+
+
+def _table(titles: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (titles, ("---",) * len(titles), *rows))
+
+
+def _files(plan: Plan) -> list[tuple[str, ...]]:
+    recipe, suffix = plan.recipe, WRITERS[plan.recipe.format].suffix
+    rows: list[tuple[str, ...]] = [(f"`NAME_train{suffix}`", _LAYOUTS[recipe.format])]
+    if plan.task.kind in _WORDING:
+        targets = _WORDING[plan.task.kind][0].format(classes=len(plan.task.states))
+        rows.append(("`NAME_train.targets`", f"The target of each training example: {targets}"))
+    if recipe.experiments:
+        rows.append(("`NAME_train.manip`", "For each training cell, 1 if it was manipulated"))
+    kept = ", and kept by the organisers, who run your code on it" * recipe.private_test_data
+    rows += [
+        (f"`NAME_test{suffix}`", f"Laid out like the training data{kept}"),
+        ("`NAME.param`", "Sizes, and the sum of all cells as a check"),
+        ("`NAME_feat.manip`", "The manipulated columns of a test set, where they are disclosed"),
+    ]
+    if recipe.grid:
+        grid = (
+            f"The features lie column by column on a grid {recipe.grid.height} high and "
+            f"{recipe.grid.width} wide. Smooth noise, new in each example, covers the grid in the "
+            "training data only. This file lists any calibrants: columns whose true value is 0"
         )
-    else:
-        targets = f"a class from 1 to {len(task.states)}"
-        score = "the mean one-against-rest AUC of the classes"
-        predictions = (
-            f"{len(task.states)} numbers a line, one for each class; larger means likelier"
-        )
-    sets = "\n".join(f"| `{t.name}` | {t.split.rows:,} | {_condition(t)} |" for t in plan.sets)
-    return f"""\
-# {_code(recipe.name)}: prediction under manipulation
+        rows.append(("`NAME_feat.calib`", grid))
+    return rows
 
-Predict a target from {len(plan.features):,} features. The {plan.train.rows:,} training examples \
-are the same for every test set.
-In a manipulated test set, an outside agent has set some features, which cuts them from their usual
-causes. The target itself is never manipulated. Columns are numbered from 1.
 
-| Test set | Examples | Distribution |
-|---|---|---|
-{sets}
-
-## Files
-
-NAME is a test set's name. A discrete feature is given as the number of its state, from 0.
-
-| File | Content |
-|---|---|
-| `NAME_train{suffix}` | {_LAYOUTS[recipe.format]} |
-| `NAME_train.targets` | The target of each training example: {targets} |
-| `NAME_test{suffix}` | Laid out like the training data.{withheld} |
-| `NAME.param` | Sizes, and the sum of all cells as a check |
-| `NAME_feat.manip` | The manipulated columns, where they are disclosed |
-
-## What to submit
-
-One folder, .zip or .tar.gz with these files for every test set:
-
-| File | Content |
-|---|---|
-| `NAME_test.predict` | {predictions} |
-| `NAME_train.predict` | The same for the training examples |
-| `NAME_feat.ulist` or `NAME_feat.slist` | The columns you used: in any order (ulist), or best \
-first (slist) |
-
-Entries rank by the mean over the test sets of Tscore: {score}.
-Dscore is the same on the training examples. Fscore is the AUC with which your list tells the
-features that matter in that test set from the rest.
-
-## Rules
-
-1. Learn from the training data and the disclosed manipulations alone. Predict each test example by
-   itself, and compute no statistic of a test set.
-2. Use only the features that you list.
-{_names(plan) if recipe.show_names else ""}"""
+def _entries(plan: Plan) -> list[str]:
+    _, predictions, score = _WORDING[plan.task.kind]
+    files = [
+        ("`NAME_test.predict`", predictions.format(classes=len(plan.task.states))),
+        ("`NAME_train.predict`", "The same for the training examples"),
+        ("`NAME_feat.ulist`", "The columns that you used, in any order"),
+        ("`NAME_feat.slist`", "Instead of a ulist: the same, best first"),
+    ]
+    return [
+        "## What to submit",
+        "One folder, .zip or .tar.gz with these files for every test set:",
+        _table(("File", "Content"), files),
+        f"Entries rank by the mean over the test sets of Tscore: {score}. Dscore is the same on "
+        "the training examples. Fscore is the AUC with which your list tells the features that "
+        "matter in that test set from the rest.",
+        "## Rules",
+        "1. Learn from the training data and the disclosed manipulations alone. Predict each test "
+        "example by itself, and compute no statistic of a test set.\n"
+        "2. Use only the features that you list.",
+    ]
 
 
 def _condition(test: SetPlan) -> str:
@@ -86,14 +119,14 @@ def _condition(test: SetPlan) -> str:
     return "Manipulated, in columns that are not disclosed"
 
 
-def _names(plan: Plan) -> str:
-    lines = ["", "## Names", "", f"The target: {_code(plan.task.describe())}.", ""]
+def _names(plan: Plan) -> list[str]:
+    lines = []
     for number, feature in enumerate(plan.features, 1):
         states = feature.states if feature.level is None else None
         plain = states is None or states == tuple(range(len(states)))
         key = "" if plain else ", ".join(f"{k} = {_code(s)}" for k, s in enumerate(states or ()))
         lines.append(f"{number}. {_code(feature.name)}" + (f": {key}" if key else ""))
-    return "\n".join(lines) + "\n"
+    return ["## Names", f"{_code(plan.task.describe())}.", "\n".join(lines)]
 
 
 def _code(value: object) -> str:

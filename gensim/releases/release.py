@@ -34,7 +34,8 @@ def open_release(path: "PathLike | Release") -> "Release":
 class Release:
     """A release's data and its truth. Every file is checked against its checksum when it is read.
 
-    A test set is given by its name or its number. Features are 1-based column numbers.
+    A test set is given by its name or its number. Features are 1-based column numbers. A release
+    without a target gives an empty array for its targets.
     """
 
     path: Path
@@ -76,6 +77,11 @@ class Release:
         stem = f"{self._set_name(test_set)}_test"
         return self._cells(stem), self._targets(stem)
 
+    def twins(self, test_set: str | int) -> tuple[Floats, Floats]:
+        """Return what a test set's rows and targets would have been without its clamps."""
+        stem = f"{self._set_name(test_set)}_twin"
+        return self._cells(stem), self._targets(stem)
+
     def blanket(self, test_set: str | int) -> list[int]:
         """Return the target's Markov blanket in a test set."""
         return self._features(test_set, "mb")
@@ -108,6 +114,8 @@ class Release:
         return np.concatenate(list(read_cells(self._file(self._data_name(stem)))))
 
     def _targets(self, stem: str) -> Floats:
+        if self.manifest["task"]["target"] is None:
+            return np.empty(0)
         return np.loadtxt(self._file(self._place(f"{stem}.targets")), ndmin=1)
 
     def _file(self, name: str) -> Path:

@@ -14,13 +14,15 @@ from causal_gensim.noise.errors import RecipeError, listing, match
 @final
 @dataclass(frozen=True)
 class Task:
-    kind: Literal["binary", "multiclass"]
-    target: str
-    states: States
+    kind: Literal["binary", "multiclass", "regression", "graph"]
+    target: str | None = None
+    states: States = ()
     positive: States = ()
 
     def labels(self, column: Column) -> Column:
         """Turn state numbers into 1 and -1, or into class numbers from 1."""
+        if self.kind == "regression":
+            return column.copy()
         if self.kind == "binary":
             codes = [1 if state in self.positive else -1 for state in self.states]
         else:
@@ -28,6 +30,10 @@ class Task:
         return np.array(codes, np.int16)[column]
 
     def describe(self) -> str:
+        if self.kind == "graph":
+            return "There is no target: the task is to find the graph"
+        if self.kind == "regression":
+            return f"{self.target} is continuous"
         if self.kind == "binary":
             return f"{self.target} is binary, and positive when {listing(self.positive)}"
         classes = (f"{k} = {state}" for k, state in enumerate(self.states, 1))
@@ -42,8 +48,11 @@ class Task:
         }
 
 
-def choose_task(model: Model, target: str, positive: list[str] | None) -> Task:
-    states = model.mechanisms[target].states or ()
+def choose_task(model: Model, target: str | None, positive: list[str] | None) -> Task:
+    if target is None or (states := model.mechanisms[target].states) is None:
+        if positive:
+            raise RecipeError("only a discrete target has positive states. Remove this key.")
+        return Task("graph" if target is None else "regression", target)
     if len(states) < 2:
         raise RecipeError(f"{target} has one state, so there is nothing to predict. Pick another.")
     if positive is not None:

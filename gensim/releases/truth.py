@@ -21,10 +21,15 @@ def truth_files(plan: Plan) -> dict[str, str]:
     }
     for test in plan.sets:
         files[f"private/{test.name}_feat.manip"] = listed(test.manipulated)
-        files[f"private/{test.name}_feat.mb"] = listed(test.blanket)
-        files[f"private/{test.name}_feat.good"] = listed(test.blanket)
+        if test.blanket is not None:
+            files[f"private/{test.name}_feat.mb"] = listed(test.blanket)
+            files[f"private/{test.name}_feat.good"] = listed(test.blanket)
         if test.disclosed and test.manipulated:
             files[f"public/{test.name}_feat.manip"] = listed(test.manipulated)
+    calibrants = [k for k, feature in enumerate(plan.features, 1) if feature.kind == "calibrant"]
+    for name in [test.name for test in plan.sets] or [plan.recipe.name]:
+        if calibrants:
+            files[f"public/{name}_feat.calib"] = "".join(f"{number}\n" for number in calibrants)
     return files
 
 

@@ -1,6 +1,7 @@
 """`verify`: is a release whole, and is it what its model and recipe say?"""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from causal_gensim.releases.manifest import files_in
 from causal_gensim.releases.plan import Split, plan_release
 from causal_gensim.releases.release import Release, open_release
 from causal_gensim.releases.truth import summary, truth_files
+from causal_gensim.releases.writing import split_files
 
 
 def verify(release: PathLike | Release) -> list[str]:
@@ -47,29 +49,23 @@ def _disagreements(release: Release) -> Iterator[str]:
     for name in release.manifest["files"].keys() - truth.keys():
         if "_feat." in name:
             yield f"{name} is not something that the recipe discloses."
-    splits = {release._train_stem(): plan.train}
-    for test in plan.sets:
-        splits |= {f"{test.name}_train": plan.train, f"{test.name}_test": test.split}
     checked = set()
-    for stem, split in splits.items():
-        names = release._data_name(stem), release._place(f"{stem}.targets")
-        content = (split, *map(release.manifest["files"].get, names))
-        if content not in checked and not _holds(release, names, split):
-            yield f"{' or '.join(names)} does not hold the rows that the model and seed give."
-        checked.add(content)
+    for stem, split in plan.splits().items():
+        for part, name in split_files(plan, stem).items():
+            content = (split, part, release.manifest["files"].get(name))
+            if content not in checked and not _holds(release.path / name, split, part):
+                yield f"{name} does not hold the rows that the model and seed give."
+            checked.add(content)
 
 
-def _holds(release: Release, names: tuple[str, str], split: Split) -> bool:
-    for name, part in zip(names, ("cells", "targets"), strict=True):
-        start = 0
-        try:
-            for cells in read_cells(release.path / name):
-                expected = np.atleast_2d(getattr(split.block(start, len(cells)), part)).T
-                if not np.array_equal(cells, expected, equal_nan=True):
-                    return False
-                start += len(cells)
-        except (ValueError, OSError, KeyError):  # Not a data file at all.
-            return False
-        if start != split.rows:
-            return False
-    return True
+def _holds(path: Path, split: Split, part: str) -> bool:
+    start = 0
+    try:
+        for cells in read_cells(path):
+            expected = np.atleast_2d(getattr(split.block(start, len(cells)), part)).T
+            if not np.array_equal(cells, expected, equal_nan=True):
+                return False
+            start += len(cells)
+    except (ValueError, OSError, KeyError):  # Not a data file at all.
+        return False
+    return start == split.rows

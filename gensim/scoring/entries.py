@@ -11,7 +11,14 @@ from causal_gensim.noise.errors import ReleaseError, SubmissionError, located
 from causal_gensim.noise.records import Floats
 from causal_gensim.releases.release import Release, open_release
 from causal_gensim.scoring.archives import Found, collect
-from causal_gensim.scoring.metrics import Measure, auc, fscore, multiclass_auc, nested_sizes
+from causal_gensim.scoring.metrics import (
+    Measure,
+    auc,
+    fscore,
+    multiclass_auc,
+    nested_sizes,
+    r_squared,
+)
 from causal_gensim.scoring.parsing import parse_features, parse_predictions
 
 T = TypeVar("T")
@@ -28,8 +35,10 @@ def score(release: PathLike | Release, submission: PathLike) -> dict[str, Any]:
         A score that is undefined, or whose optional file is absent, is None.
     """
     opened, source = open_release(release), Path(submission).expanduser()
-    if not opened.sets:
-        raise ReleaseError(f"{opened.path} has no test sets, so there is nothing to score.")
+    if not opened.sets or opened.manifest["task"]["target"] is None:
+        raise ReleaseError(
+            f"{opened.path} has no target or no test set, so no predictions to score."
+        )
     with located(source, SubmissionError):
         found = collect(source, _limits(opened))
     entry = _Entry(opened, source, found)
@@ -100,6 +109,9 @@ class _Entry:
         )
         if multiclass:
             return [multiclass_auc(truth, predictions)]
+        if self.task["kind"] == "regression":
+            with located(self.source / f"{stem}.predict"):
+                return [r_squared(truth, column) for column in predictions.T]
         return [auc(truth > 0, column) for column in predictions.T]
 
     def _has(self, file: str) -> bool:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from causal_gensim.noise.errors import SubmissionError
+
 
 class Measure(NamedTuple):
     value: float
@@ -45,6 +47,19 @@ def multiclass_auc(classes: NDArray[Any], predictions: NDArray[Any]) -> Measure 
     if not defined:
         return None
     return Measure(*(math.fsum(part) / len(defined) for part in zip(*defined, strict=True)))
+
+
+def r_squared(truth: NDArray[Any], predictions: NDArray[Any]) -> Measure | None:
+    """Return 1 - (mean squared error) / (variance of the truth), and its standard error."""
+    if truth.min() == truth.max():
+        return None
+    with np.errstate(all="ignore"):
+        misses, spreads = (truth - predictions) ** 2, (truth - truth.mean()) ** 2
+        ratio = misses.mean() / spreads.mean()
+        error = (misses - ratio * spreads).std() / spreads.mean() / math.sqrt(len(truth))
+    if not math.isfinite(error):
+        raise SubmissionError("a prediction is too large to square. Predict in the target's units.")
+    return Measure(float(1 - ratio), float(error))
 
 
 def fscore(

@@ -1,0 +1,130 @@
+"""A gene network in the image of REGED (Guyon and others, JMLR W&CP 3, 2008).
+
+REGED's mechanisms were never published. This generator matches what can be measured on its training
+file: a shallow tree of strongly correlated genes under a few hubs, a fringe of unrelated genes,
+skewed and heavy-tailed residuals, and a rare binary target with a small neighbourhood.
+"""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from causal_gensim.generators.mechanisms.base import Mechanism
+from causal_gensim.generators.mechanisms.continuous import Linear
+from causal_gensim.generators.mechanisms.discrete import Logistic, intercept_for
+from causal_gensim.generators.model import MAX_VARIABLES, Model
+from causal_gensim.generators.trials import Trial
+from causal_gensim.noise.distributions import JohnsonSU
+from causal_gensim.noise.errors import ModelError
+from causal_gensim.noise.records import number, whole
+from causal_gensim.noise.streams import Stream
+
+_UNRELATED = 0.19
+_LEVELS = (0.025, 0.29, 0.52)  # Shares of the main tree at depths 1 to 3; the rest is at depth 4.
+_LINK = (0.72, 0.88)  # The range of a gene's correlation with its parent.
+_BASELINE = 1.0  # A gene's mean, in its own standard deviations.
+_BRIGHTNESS_SD = 0.8  # Of the logarithm of a gene's scale.
+
+
+def gene_network(
+    *,
+    n_genes: int,
+    parents: int,
+    children: int,
+    spouses: int,
+    positive_share: float,
+    target: str,
+    seed: int | None,
+) -> Model:
+    """Return genes G1, G2, ... in random order, and a binary target with that neighbourhood."""
+    whole("n_genes", n_genes, 1, MAX_VARIABLES - 1)
+    near = whole("parents", parents) + whole("children", children) + whole("spouses", spouses)
+    if spouses > children:
+        raise ModelError(f"{spouses} spouses need a child each, and there are {children}.")
+    if n_genes <= near:
+        raise ModelError(f"n_genes is {n_genes}, and must exceed the target's {near} neighbours.")
+    share = number("positive_share", positive_share, 0.001, 0.999)
+    stream = Stream.of(seed, "genes")
+    rng = stream.generator("design")
+    shown = [f"G{k}" for k in range(1, n_genes + 1)]
+    if target in shown:
+        raise ModelError(f"{target} is a gene. Give the target another name.")
+    net = _Network(rng, [shown[k] for k in rng.permutation(n_genes)])
+
+    spare = n_genes - near - 1
+    unrelated, followers = round(_UNRELATED * spare), min(2 * (parents + children), spare // 10)
+    root, *main = net.tree(1 + spouses + spare - unrelated - followers)
+    causes = [net.gene({root: 0.4}, skew=0.4) for _ in range(parents)]
+
+    trial = Trial(2**16, stream)
+    score = np.zeros(trial.rows)
+    trial.add(root, net.mechanisms[root])
+    weights = {name: 2.0 * math.sqrt(2 / parents) / net.scales[name] for name in causes}
+    for name, weight in weights.items():
+        score += weight * trial.add(name, net.mechanisms[name])
+    net.mechanisms[target] = Logistic(weights, intercept=intercept_for(score, share))
+
+    # A child's separation is how many residual standard deviations the target moves it.
+    separations = rng.permutation(np.linspace(*SEPARATION, children))
+    signs = np.where(rng.permutation(children) < round(0.38 * children), -1, 1)
+    partners = [main[k] for k in rng.permutation(len(main))[:spouses]]
+    effects = []
+    for k, separation in enumerate(separations * signs):
+        partner = {partners[k]: rng.uniform(0.65, 0.84)} if k < spouses else {}
+        effects.append(net.gene(partner, target=(target, separation, share)))
+    for k in rng.integers(max(parents + children, 1), size=followers):
+        net.follower((causes + effects)[k])
+    while net.unused:
+        net.gene({})
+    return Model({name: net.mechanisms[name] for name in (*shown, target)})
+
+
+SEPARATION = (0.8, 2.0)
+
+
+@dataclass
+class _Network:
+    rng: np.random.Generator
+    unused: list[str]
+    mechanisms: dict[str, Mechanism] = field(default_factory=dict)
+    scales: dict[str, float] = field(default_factory=dict)
+
+    def gene(
+        self,
+        links: dict[str, float],
+        *,
+        skew: float | None = None,
+        target: tuple[str, float, float] | None = None,
+    ) -> str:
+        """Add a gene with these correlations. `target` is its name, separation and share of 1s."""
+        name, scale = self.unused.pop(), math.exp(self.rng.normal(0, _BRIGHTNESS_SD))
+        weights = {parent: link * scale / self.scales[parent] for parent, link in links.items()}
+        intercept = _BASELINE * scale * (1 - sum(links.values()))
+        sd = scale * math.sqrt(1 - sum(link * link for link in links.values()))
+        if target:
+            label, separation, share = target
+            sd /= math.sqrt(1 + separation**2 * share * (1 - share))
+            weights[label] = separation * sd
+            intercept -= separation * sd * share
+        # Inherited variation dilutes a residual's shape, so linked genes get wilder residuals.
+        tails = math.exp(self.rng.normal(-0.55 if links else -0.85, 0.28)) if skew is None else skew
+        noise = JohnsonSU.centred(-self.rng.uniform(0.2, 2.2), 1 / min(tails, 1.1), sd)
+        self.mechanisms[name] = Linear(weights, intercept=intercept, noise=noise)
+        self.scales[name] = scale
+        return name
+
+    def follower(self, parent: str) -> str:
+        return self.gene({parent: self.rng.uniform(*_LINK)})
+
+    def tree(self, size: int) -> list[str]:
+        """Add a tree in which some genes of each depth are hubs, and return it root first."""
+        genes = level = [self.gene({}, skew=0.4)]
+        for share in (*_LEVELS, 1):
+            if count := min(math.ceil(share * size), size - len(genes)):
+                pull = self.rng.dirichlet(np.full(len(level), max(0.25, count / len(level) / 2)))
+                level = [
+                    self.follower(level[k]) for k in self.rng.choice(len(level), count, p=pull)
+                ]
+                genes = genes + level
+        return genes

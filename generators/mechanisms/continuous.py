@@ -1,0 +1,201 @@
+"""Continuous variables: a function of the parents plus noise, and transformations of that."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, field
+from typing import Any, final
+
+import numpy as np
+
+from causal_gensim.generators.layout import Batch, Column, Layout
+from causal_gensim.generators.mechanisms.base import Mechanism, Step, continuous_part
+from causal_gensim.generators.mechanisms.terms import (
+    KERNELS,
+    Weights,
+    bind_terms,
+    checked_weights,
+    parents_of,
+)
+from causal_gensim.noise.curves import LINKS, Curve, link_function
+from causal_gensim.noise.distributions import Distribution, Normal
+from causal_gensim.noise.errors import ModelError, match
+from causal_gensim.noise.lazy import kernels
+from causal_gensim.noise.records import number, numbers, record
+from causal_gensim.noise.streams import Draws
+
+
+@final
+@record("linear")
+class Linear(Mechanism):
+    """``intercept + sum(weight * parent) + noise * exp(sum(noise_weight * parent))``.
+
+    Parameters
+    ----------
+    weights
+        A number for each parent. A discrete parent may instead map its states to effects.
+    noise
+        A distribution, or its name.
+    noise_weights
+        Like `weights`; they let parents scale the noise.
+
+    Examples
+    --------
+    >>> Linear({"Age": 0.5, "Sex": {"male": 12.0}}, intercept=150, noise=Normal(sd=7)).parents
+    ('Age', 'Sex')
+    """
+
+    weights: Weights = field(default_factory=dict)
+    _: KW_ONLY
+    intercept: float = 0.0
+    noise: Distribution = field(default_factory=Normal)
+    noise_weights: Weights = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._set(
+            weights=checked_weights("weights", self.weights),
+            intercept=number("intercept", self.intercept),
+            noise=Distribution.read(self.noise),
+            noise_weights=checked_weights("noise_weights", self.noise_weights),
+        )
+
+    @property
+    def parents(self) -> tuple[str, ...]:
+        return parents_of(self.weights, self.noise_weights)
+
+    @property
+    def states(self) -> None:
+        return None
+
+    def bind(self, layout: Layout) -> Step:
+        add_mean = _adder(self.weights, self.intercept, layout)
+        add_spread = _adder(self.noise_weights, 0.0, layout) if self.noise_weights else None
+
+        def step(batch: Batch, draws: Draws, out: Column) -> None:
+            self.noise.fill(draws, out)
+            if add_spread:
+                spread = np.zeros(batch.size)
+                add_spread(batch, spread)
+                link_function("exp")(spread)
+                with np.errstate(all="ignore"):  # The sampler reports an overflow by name.
+                    out *= spread
+            if self.weights or self.intercept:
+                add_mean(batch, out)
+
+        return step
+
+
+def _adder(weights: Weights, bias: float, layout: Layout) -> Callable[[Batch, Column], None]:
+    terms = bind_terms(weights, layout)
+
+    def add(batch: Batch, out: Column) -> None:
+        kernels(KERNELS).add_linear(batch.codes, batch.values, batch.low, terms, bias, out)
+
+    return add
+
+
+@final
+@record("neural")
+class Neural(Mechanism):
+    """``base + sum(output * tanh(bias + sum(weight * parent)))`` over the hidden units.
+
+    Parameters
+    ----------
+    weights
+        For each parent, or each state of one, a list with a weight for each hidden unit.
+    outputs, biases
+        One for each hidden unit. Biases default to 0.
+    base
+        The noise, the intercept and any direct effects: by default ``Linear()``.
+    """
+
+    weights: Weights
+    _: KW_ONLY
+    outputs: Any
+    biases: Any = None
+    base: Mechanism = field(default_factory=Linear)
+
+    def __post_init__(self) -> None:
+        outputs = numbers("outputs", self.outputs)
+        biases = numbers("biases", 0 * outputs if self.biases is None else self.biases)
+        if not len(biases) == len(outputs) > 0:
+            raise ModelError("give one output and one bias for each hidden unit.")
+        self._set(
+            weights=checked_weights("weights", self.weights, len(outputs)),
+            outputs=outputs,
+            biases=biases,
+            base=continuous_part("base", self.base),
+        )
+
+    @property
+    def parents(self) -> tuple[str, ...]:
+        return parents_of(self.weights, dict.fromkeys(self.base.parents))
+
+    @property
+    def states(self) -> None:
+        return None
+
+    def bind(self, layout: Layout) -> Step:
+        start, terms = self.base.bind(layout), bind_terms(self.weights, layout, len(self.outputs))
+
+        def step(batch: Batch, draws: Draws, out: Column) -> None:
+            start(batch, draws, out)
+            add = kernels(KERNELS).add_units
+            add(batch.codes, batch.values, batch.low, terms, self.biases, self.outputs, out)
+
+        return step
+
+
+class _Transformed(Mechanism):
+    """Another continuous mechanism's value, changed in place."""
+
+    mechanism: Mechanism
+
+    @property
+    def parents(self) -> tuple[str, ...]:
+        return self.mechanism.parents
+
+    @property
+    def states(self) -> None:
+        return None
+
+    def _then(self, layout: Layout, change: Callable[[Column], object]) -> Step:
+        start = self.mechanism.bind(layout)
+
+        def step(batch: Batch, draws: Draws, out: Column) -> None:
+            start(batch, draws, out)
+            change(out)
+
+        return step
+
+
+@final
+@record("post_nonlinear")
+class PostNonlinear(_Transformed):
+    """``link(mechanism)``, for a monotone `Curve` or exp, tanh, sigmoid, softplus or cube."""
+
+    mechanism: Mechanism
+    link: str | Curve
+
+    def __post_init__(self) -> None:
+        link = self.link
+        link = Curve.read(link) if isinstance(link, Curve | Mapping) else match("link", link, LINKS)
+        if isinstance(link, Curve) and not link.monotone:
+            raise ModelError("the link both rises and falls. Use a monotone curve.")
+        self._set(mechanism=continuous_part("mechanism", self.mechanism), link=link)
+
+    def bind(self, layout: Layout) -> Step:
+        return self._then(layout, link_function(self.link))
+
+
+@final
+@record("shifted")
+class Shifted(_Transformed):
+    """``mechanism + by``: what `Shift` leaves behind."""
+
+    mechanism: Mechanism
+    by: float
+
+    def __post_init__(self) -> None:
+        self._set(mechanism=continuous_part("mechanism", self.mechanism), by=number("by", self.by))
+
+    def bind(self, layout: Layout) -> Step:
+        return self._then(layout, lambda out: np.add(out, self.by, out=out))

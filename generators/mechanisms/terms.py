@@ -1,0 +1,94 @@
+"""Weights on parents of any type, as linear, neural, logistic and softmax mechanisms share them.
+
+A continuous parent takes a weight. So does one whose states are whole numbers. Any discrete parent
+can instead take an effect for each state, with 0 for states left out.
+"""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from causal_gensim.generators.layout import Layout, States
+from causal_gensim.generators.mechanisms.base import (
+    refuse_repeats,
+    sequence,
+    state_label,
+    variable_name,
+)
+from causal_gensim.noise.errors import ModelError, match
+from causal_gensim.noise.records import Floats, number
+
+KERNELS = "generators.mechanisms._score_kernels"
+Weights = Mapping[str, Any]
+
+
+def checked_weights(what: str, weights: Any, units: int | None = None) -> Weights:
+    """Return frozen weights: numbers, or with `units` tuples of that many.
+
+    A parent whose weights are all zero is dropped, so that the graph claims no edge for it.
+    """
+    if not isinstance(weights, Mapping):
+        raise ModelError(f"{what} is {weights!r:.60}; give a mapping from parents to weights.")
+
+    def weight(parent: object, value: Any) -> Any:
+        if units is None:
+            return number(f"the weight of {parent!r}", value)
+        values = sequence(f"the weights of {parent!r}", value)
+        if len(values) != units:
+            raise ModelError(f"{parent!r} has {len(values)} weights in {what}; give {units}.")
+        return tuple(number(f"a weight of {parent!r}", item) for item in values)
+
+    checked: dict[str, Any] = {}
+    for parent, given in weights.items():
+        if isinstance(given, Mapping):
+            effects = {state_label(state): weight(parent, value) for state, value in given.items()}
+            if np.any(list(effects.values())):
+                checked[variable_name(parent)] = MappingProxyType(effects)
+        elif any(value) if isinstance(value := weight(parent, given), tuple) else value:
+            checked[variable_name(parent)] = value
+    return MappingProxyType(checked)
+
+
+def parents_of(*groups: Weights) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(parent for group in groups for parent in group))
+
+
+def bind_terms(weights: Weights, layout: Layout, units: int = 1) -> tuple[Any, ...]:
+    """Lay weights out for the kernels."""
+    continuous, discrete, offsets, effects = [], [], [0], [np.empty((0, units))]
+    for parent, given in weights.items():
+        if (states := layout.states[parent]) is not None:
+            discrete.append(parent)
+            offsets.append(offsets[-1] + len(states))
+            effects.append(_effects(parent, given, states, units))
+        elif isinstance(given, Mapping):
+            raise ModelError(f"parent {parent!r} is continuous, so give it a weight, not states.")
+        else:
+            continuous.append(parent)
+    slopes = np.array([weights[parent] for parent in continuous], np.float64).reshape(-1, units)
+    return (
+        layout.slots(continuous),
+        slopes.T.copy(),
+        layout.slots(discrete),
+        np.array(offsets, np.int64),
+        np.concatenate(effects).T.copy(),
+    )
+
+
+def _effects(parent: str, given: Any, states: States, units: int) -> Floats:
+    effects = np.zeros((len(states), units))
+    if isinstance(given, Mapping):
+        labels = [match(f"state of {parent}", label, states) for label in given]
+        refuse_repeats(f"the weights of {parent!r}", labels)
+        for label, effect in zip(labels, given.values(), strict=True):
+            effects[states.index(label)] = effect
+    elif all(isinstance(state, int) for state in states):
+        effects += np.outer(np.array(states, np.float64), given)
+    else:
+        raise ModelError(
+            f"parent {parent!r} has named states, so give an effect for each, such as "
+            f"{{{states[-1]!r}: 1.0}}."
+        )
+    return effects

@@ -1,0 +1,255 @@
+"""Random models that do not give their causal order away."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from causal_gensim.generators.graphs import causal_order, children_of, parents_from
+from causal_gensim.generators.layout import Column
+from causal_gensim.generators.mechanisms.base import Mechanism, variable_name
+from causal_gensim.generators.mechanisms.continuous import Linear, Neural
+from causal_gensim.generators.mechanisms.discrete import Logistic, Softmax
+from causal_gensim.generators.model import MAX_VARIABLES, Model
+from causal_gensim.generators.random_graphs import GRAPHS
+from causal_gensim.generators.trials import Trial
+from causal_gensim.noise.distributions import FAMILIES, Normal
+from causal_gensim.noise.errors import ModelError, match, unknown
+from causal_gensim.noise.records import Floats, whole
+from causal_gensim.noise.streams import Stream
+
+MAX_EDGES = 5_000_000
+HIDDEN_UNITS = 10
+_LARGEST_SD = 1e12  # Beyond this, rounding swallows noise of size 1.
+
+
+def random_model(
+    n_variables: int | None = None,
+    *,
+    n_edges: int | None = None,
+    graph: Any = "erdos-renyi",
+    mechanism: str = "linear",
+    weights: str = "iscm",
+    noise: str = "normal",
+    target: str | None = None,
+    target_states: int = 2,
+    seed: int | None = None,
+) -> Model:
+    """Return a random model whose names and order say nothing of its graph.
+
+    Parameters
+    ----------
+    n_variables, n_edges
+        Exact counts, by default two edges for each variable. Leave both out with your own graph.
+    graph
+        ``"erdos-renyi"``, ``"scale-free"``, a `networkx.DiGraph`, or (cause, effect) pairs.
+    mechanism
+        ``"linear"``; ``"nonlinear"``, networks of ten tanh units; or ``"mixed"``, in which a third
+        of the variables are discrete and the rest linear or nonlinear.
+    weights
+        ``"iscm"`` standardises each variable before its children use it (Ormaniec and others,
+        2025). ``"uumc"`` draws standardised linear weights directly (Herman and others, 2025).
+        ``"classic"`` does not standardise, so that variance grows along the causal order.
+    noise
+        normal, uniform, laplace, gumbel, exponential or student_t.
+    target
+        A variable of your graph, or a name to give a variable with causes and effects.
+    target_states
+        The target's number of states, or 0 to leave it continuous.
+
+    Examples
+    --------
+    >>> random_model(20, n_edges=40, seed=0)
+    <Model: 20 variables, 40 edges>
+    """
+    stream = Stream.of(seed, "random model")
+    rng = stream.generator("design")
+    mechanism = match("mechanism", mechanism, ("linear", "nonlinear", "mixed"))
+    weights, noise = (
+        match("weights", weights, ("iscm", "uumc", "classic")),
+        match("noise", noise, FAMILIES),
+    )
+    if weights == "uumc" and mechanism != "linear":
+        raise ModelError("uumc weights are defined for linear models only. Use iscm.")
+    if whole("target_states", target_states, 0, 100) == 1:
+        raise ModelError("target_states is 1; use 2 or more, or 0 for a continuous target.")
+    target = None if target is None else variable_name(target)
+    if isinstance(graph, str):
+        parents, shown = _random_graph(graph, n_variables, n_edges, target, rng)
+    elif n_variables is not None or n_edges is not None:
+        raise ModelError("your graph fixes the variables and edges. Leave their counts out.")
+    else:
+        given = parents_from(graph)
+        parents, shown = {name: given[name] for name in causal_order(given)}, stream.shuffled(given)
+        if target is not None and target not in parents:
+            raise ModelError(unknown("target", target, parents))
+
+    sizes = dict.fromkeys(parents, 0)
+    if mechanism == "mixed":
+        sizes |= {name: int(rng.integers(2, 5)) for name in _some(shown, 1 / 3, rng)}
+    if target is not None:
+        sizes[target] = target_states
+    share = {"linear": 0, "mixed": 0.5, "nonlinear": 1}[mechanism]
+    curved = set(_some([name for name in shown if parents[name] and not sizes[name]], share, rng))
+    if curved or any(sizes.values()):
+        rows = max(1024, min(16_384, 2**26 // len(parents)))
+        designer: _Exact | _Piloted = _Piloted(Trial(rows, stream), rng, weights, noise, curved)
+    else:
+        designer = _Exact(rng, weights, noise)
+    made = {name: designer.design(name, causes, sizes[name]) for name, causes in parents.items()}
+    return Model({name: made[name] for name in shown})
+
+
+def _some(names: Sequence[str], share: float, rng: np.random.Generator) -> list[str]:
+    count = math.ceil(share * len(names))
+    return [names[k] for k in rng.permutation(len(names))[:count]] if count else []
+
+
+def _random_graph(
+    kind: str, nodes: Any, edges: int | None, target: str | None, rng: np.random.Generator
+) -> tuple[dict[str, list[str]], list[str]]:
+    """Return each variable's parents, in causal order, and the order in which to show them."""
+    draw = GRAPHS[match("graph", kind.replace("_", "-"), GRAPHS)]
+    nodes = whole("n_variables", nodes, 1, MAX_VARIABLES)
+    most = nodes * (nodes - 1) // 2
+    edges = whole("n_edges", min(2 * nodes, most) if edges is None else edges, 0, MAX_EDGES)
+    if edges > most:
+        raise ModelError(
+            f"n_edges is {edges:,}, but {nodes:,} variables allow at most {most:,} without a cycle."
+        )
+    graph = draw(nodes, edges, rng)
+    shown = [f"X{number}" for number in range(1, nodes + 1)]
+    places = rng.permutation(nodes).tolist()
+    if target is not None:
+        numbered = {str(k): list(map(str, causes)) for k, causes in enumerate(graph)}
+        effects = children_of(numbered)
+        # Up to two causes and two effects make a task; more would always choose a hub.
+        merit = [
+            min(len(numbered[k]), 2) * min(len(effects[k]), 2) + bool(numbered[k]) for k in numbered
+        ]
+        chosen = int(rng.choice(np.flatnonzero(np.array(merit) == max(merit))))
+        place = shown.index(target) if target in shown else nodes - 1
+        places[places.index(place)], places[chosen], shown[place] = places[chosen], place, target
+    names = [shown[place] for place in places]
+    return {names[k]: [names[p] for p in causes] for k, causes in enumerate(graph)}, shown
+
+
+def _raw_weights(count: int, scheme: str, rng: np.random.Generator) -> tuple[Floats, float]:
+    """Return weights and the noise's standard deviation, before any standardisation."""
+    if scheme != "uumc" or not count:
+        draws = rng.uniform(-1.5, 1.5, count)
+        return draws + np.copysign(0.5, draws), 1.0
+    direction, radius = rng.standard_normal(count), rng.random() ** (1 / count)
+    return direction * (radius / math.hypot(*direction)), math.sqrt(1 - radius**2)
+
+
+def _divisor(name: str, sd: float, scheme: str) -> float:
+    if scheme != "classic":
+        return sd
+    if not sd < _LARGEST_SD:
+        raise ModelError(
+            f"with classic weights the values of {name} overflow: they pass {_LARGEST_SD:g}, where "
+            "rounding swallows the noise. Use fewer edges, or iscm weights."
+        )
+    return 1.0
+
+
+class _Exact:
+    """Linear models, whose variances follow from each variable's loadings on the noise terms."""
+
+    def __init__(self, rng: np.random.Generator, scheme: str, noise: str) -> None:
+        self.rng, self.scheme, self.noise = rng, scheme, noise
+        self.loadings: dict[str, tuple[Column, Floats]] = {}
+
+    def design(self, name: str, parents: Sequence[str], size: int) -> Mechanism:
+        raw, sd = _raw_weights(len(parents), self.scheme, self.rng)
+        known = [self.loadings[parent] for parent in parents]
+        sources = np.concatenate([*(s for s, _ in known), [len(self.loadings)]])
+        loads = np.concatenate([*(w * k[1] for w, k in zip(raw, known, strict=True)), [sd]])
+        if len(parents) > 1:
+            sources, places = np.unique(sources, return_inverse=True)
+            loads = np.bincount(places, loads)
+        divisor = _divisor(name, math.sqrt((loads * loads).sum()), self.scheme)
+        felt = abs(loads) > 1e-9 * divisor  # Remote ancestors would make a long chain quadratic.
+        self.loadings[name] = sources[felt], loads[felt] / divisor
+        weights = dict(zip(parents, (raw / divisor).tolist(), strict=True))
+        return Linear(weights, noise=FAMILIES[self.noise](sd / divisor))
+
+
+class _Piloted:
+    """Other models, whose means and variances are measured on a sample as it grows."""
+
+    def __init__(
+        self, trial: Trial, rng: np.random.Generator, scheme: str, noise: str, curved: set[str]
+    ) -> None:
+        self.trial, self.rng, self.scheme, self.noise, self.curved = (
+            trial,
+            rng,
+            scheme,
+            noise,
+            curved,
+        )
+
+    def design(self, name: str, parents: Sequence[str], size: int) -> Mechanism:
+        made = self._discrete(name, parents, size) if size else self._continuous(name, parents)
+        self.trial.add(name, made)
+        return made
+
+    def _continuous(self, name: str, parents: Sequence[str]) -> Mechanism:
+        raw, sd = _raw_weights(len(parents), self.scheme, self.rng)
+        if name in self.curved:
+            slopes = [_raw_weights(HIDDEN_UNITS, "iscm", self.rng)[0] for _ in parents]
+            inner = self._terms(parents, np.array(slopes) * (1.5 / math.sqrt(len(parents))))
+            biases = self.rng.normal(0, 1.5, HIDDEN_UNITS)
+            outputs = _raw_weights(HIDDEN_UNITS, "iscm", self.rng)[0]
+
+            def build(gain: float, base: Linear) -> Mechanism:
+                return Neural(inner, biases=biases, outputs=gain * outputs, base=base)
+
+        else:
+
+            def build(gain: float, base: Linear) -> Mechanism:
+                weights = self._terms(parents, gain * raw)
+                return Linear(weights, intercept=base.intercept, noise=base.noise)
+
+        signal = self.trial.run(name, build(1, Linear(noise=Normal(sd=0))))
+        # A network's signal is as strong as a linear one would be with independent parents.
+        gain = math.hypot(*raw) / (signal.std() or 1) if name in self.curved else 1
+        divisor = _divisor(name, math.hypot(gain * signal.std(), sd), self.scheme)
+        offset = 0 if self.scheme == "classic" else -gain * signal.mean() / divisor
+        noise = FAMILIES[self.noise](sd / divisor)
+        return build(gain / divisor, Linear(intercept=offset, noise=noise))
+
+    def _discrete(self, name: str, parents: Sequence[str], size: int) -> Mechanism:
+        # Each parent ranks the states its own way, so that none of them cancels out.
+        spread = [self.rng.permutation(np.linspace(-1, 1, size)) for _ in parents]
+        slopes = np.reshape(spread, (-1, size)) * self.rng.uniform(0.6, 1.2, (len(parents), 1))
+        terms = self._terms(parents, slopes, standardise=True)
+        offsets = self.rng.uniform(-0.3, 0.3, size)
+        for parent, term in terms.items():
+            if not isinstance(term, Mapping):
+                offsets -= term * self.trial.columns[parent].mean()
+        if size > 2:
+            return Softmax(terms, states=tuple(range(size)), intercepts=offsets)
+        odds = {
+            parent: {s: w[1] - w[0] for s, w in term.items()}
+            if isinstance(term, Mapping)
+            else term[1] - term[0]
+            for parent, term in terms.items()
+        }
+        return Logistic(odds, intercept=offsets[1] - offsets[0])
+
+    def _terms(
+        self, parents: Sequence[str], slopes: Iterable[Any], *, standardise: bool = False
+    ) -> dict[str, Any]:
+        """Give a discrete parent the effect of a standardised number for each of its states."""
+        terms = {}
+        for parent, slope in zip(parents, slopes, strict=True):
+            column, states = self.trial.columns[parent], self.trial.states[parent]
+            if states is None:
+                terms[parent] = slope / column.std() if standardise else slope
+            else:
+                levels = (np.arange(len(states)) - column.mean()) / (column.std() or 1)
+                terms[parent] = {s: slope * level for s, level in zip(states, levels, strict=True)}
+        return terms

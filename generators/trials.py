@@ -1,0 +1,29 @@
+"""A sample that grows one variable at a time, to design mechanisms from their parents' values."""
+
+from typing import final
+
+from causal_gensim.generators.engine import Node, Sampler
+from causal_gensim.generators.layout import Column, Layout, States
+from causal_gensim.generators.mechanisms.base import Mechanism
+from causal_gensim.noise.streams import Stream
+
+
+@final
+class Trial:
+    def __init__(self, rows: int, stream: Stream) -> None:
+        self.rows, self.stream = rows, stream
+        self.columns: dict[str, Column] = {}
+        self.states: dict[str, States | None] = {}
+
+    def run(self, name: str, mechanism: Mechanism) -> Column:
+        """Return the values or state numbers that `mechanism` would give variable `name`."""
+        layout = Layout({p: self.states[p] for p in mechanism.parents} | {name: mechanism.states})
+        batch = layout.allocate(self.rows)
+        for parent in mechanism.parents:
+            batch.column(parent)[:] = self.columns[parent]
+        Sampler(layout, [Node(name, mechanism.bind(layout), self.stream.key(name))]).fill(batch, 0)
+        return batch.column(name).copy()
+
+    def add(self, name: str, mechanism: Mechanism) -> Column:
+        self.columns[name], self.states[name] = self.run(name, mechanism), mechanism.states
+        return self.columns[name]

@@ -1,0 +1,29 @@
+# A random model whose names, order and variances do not give its graph away.
+name: random
+random:
+  n_variables: 20
+  n_edges:                  # exactly so many; by default two for each variable
+  graph: erdos-renyi        # or scale-free, or your own edges: [[A, B], [B, C]]
+  mechanism: linear         # or nonlinear, or mixed (with discrete variables)
+  weights: iscm             # standardised; or uumc, or classic
+  noise: normal             # or uniform, laplace, gumbel, exponential, student_t
+  target_states: 2          # more for multiclass, 0 for a continuous target
+target: Target              # none gives a release without one, for whole-graph discovery
+train_rows: 2000
+test_rows: 10000
+show_names: true            # the names are arbitrary, and graph.csv uses them
+
+test_sets:
+  - {}                      # random0: natural
+  - pick: {parents: 50%, children: 50%, others: 10%}
+    disclosed: true
+  - pick: {parents: 50%, children: all, others: 10%}
+    twins: false            # true keeps these rows as they would naturally have been, in private/
+
+# What goes wrong in real data. Remove the # to switch one on.
+# confounders: 2
+# selection: {variables: 2, share: 0.5}
+# missing: {share: 0.1, depends_on: others}
+# measurement_noise: {sd: 0.2, misread: 0.02}
+# quantise: {top: 999}
+# experiments: [{clamps: all, one_at_a_time: true, share: 0.5}]

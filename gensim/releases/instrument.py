@@ -1,0 +1,147 @@
+"""How true values become the cells of a data file, as a recipe's measurement keys ask."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import final
+
+import numpy as np
+
+from causal_gensim.formats.writers import Field
+from causal_gensim.generators.layout import Batch, Column
+from causal_gensim.generators.model import Model
+from causal_gensim.noise import fields, measurement
+from causal_gensim.noise.errors import RecipeError
+from causal_gensim.noise.measurement import Effect, Rows, moments, pilot_rows
+from causal_gensim.noise.records import Floats
+from causal_gensim.noise.streams import PILOT, Stream
+from causal_gensim.recipes.loading import Origin
+from causal_gensim.recipes.schema import GridRecipe, MissingRecipe, NoiseRecipe, Recipe
+from causal_gensim.releases.clamps import variable
+from causal_gensim.releases.features import Feature
+
+CALIBRANT_SD = 0.001
+"""As a share of the signal's spread across a row."""
+
+
+@final
+class Instrument:
+    """Applies, in order: noise, missing cells, one-hot coding, the grid's field, and rounding."""
+
+    def __init__(
+        self,
+        model: Model,
+        features: Sequence[Feature],
+        recipe: Recipe,
+        origin: Origin,
+        stream: Stream,
+    ) -> None:
+        self._model, self._features = model, features
+        self._names = {k: feature.variable for k, feature in enumerate(features)}
+        self._effects: list[tuple[Effect, bool]] = []
+        self._whole = [feature.states is not None for feature in features]
+        self._gaps = any(None in (feature.states or ()) for feature in features)
+        self._inexact = self._gaps or not all(self._whole)
+        if recipe.measurement_noise:
+            with origin.at("measurement_noise"):
+                self._add_noise(recipe.measurement_noise)
+        if recipe.missing:
+            with origin.at("missing"):
+                self._add_gaps(recipe.missing, stream.child("missing"))
+        self._add(self._one_hot)
+        if recipe.grid:
+            self._add_grid(recipe.grid)
+        if recipe.quantise:
+            columns = [k for k, whole in enumerate(self._whole) if not whole]
+            together = recipe.quantise.scale == "global"
+            quantiser = measurement.quantise_globally if together else measurement.quantise_columns
+            self._add(quantiser(self._pilot, columns, recipe.quantise.top))
+            self._whole = [True] * len(features)
+        self.__dict__.pop("_pilot", None)
+
+    def fields(self, *, show_names: bool) -> list[Field]:
+        return [
+            Field(feature.name if show_names else f"F{k + 1}", self._whole[k])
+            for k, feature in enumerate(self._features)
+        ]
+
+    def read(self, batch: Batch, rows: Rows, *, training: bool) -> Column:
+        """Return an array row for each column of the file."""
+        cells = np.empty(
+            (len(self._features), batch.size), float if self._inexact else batch.codes.dtype
+        )
+        for row, feature in zip(cells, self._features, strict=True):
+            row[:] = 0 if feature.kind == "calibrant" else batch.column(feature.variable)
+            if feature.states and None in feature.states:
+                row[row == feature.states.index(None)] = np.nan
+        for effect, training_only in self._effects:
+            if training or not training_only:
+                effect(cells, rows)
+        whole = self._inexact and all(self._whole) and not self._gaps
+        return cells.astype(np.int32) if whole else cells
+
+    @cached_property
+    def _pilot(self) -> Floats:
+        """Natural training rows, taken through the effects so far."""
+        size = max(1024, min(2**16, 2**23 // len(self._features) // 1024 * 1024))
+        batch = self._model.natural._sampler(PILOT).rows(0, size)
+        self._inexact = True
+        whole, self._whole = self._whole, [False]
+        cells = self.read(batch, Rows(PILOT, 0, size), training=True)
+        self._whole = whole
+        return cells
+
+    def _add(self, effect: Effect, *, training_only: bool = False) -> None:
+        self._effects.append((effect, training_only))
+        if "_pilot" in self.__dict__:
+            effect(self._pilot, pilot_rows(self._pilot))
+
+    def _chosen(self, names: list[str] | None) -> list[int]:
+        shown = {f.variable for f in self._features if f.kind != "calibrant"}
+        wanted = shown if names is None else {variable(self._model, name) for name in names}
+        if strays := sorted(wanted - shown):
+            raise RecipeError(f"{strays[0]} is the target or hidden. Name only features.")
+        return [k for k, name in self._names.items() if name in wanted]
+
+    def _one_hot(self, cells: Column, rows: Rows) -> None:
+        for row, feature in zip(cells, self._features, strict=True):
+            if feature.level is not None:
+                np.equal(row, feature.level, out=row, where=row == row, casting="unsafe")
+
+    def _add_noise(self, wanted: NoiseRecipe) -> None:
+        chosen = self._chosen(wanted.variables)
+        sizes = {k: len(set(self._features[k].states or ()) - {None}) for k in chosen}
+        sds = {k: wanted.sd * moments(self._pilot[k])[1] for k in chosen if not sizes[k]}
+        sizes = {k: size for k, size in sizes.items() if size > 1}
+        if not ((wanted.sd and sds) or (wanted.misread and sizes)):
+            raise RecipeError(
+                "it changes nothing. Set sd for continuous features, or misread for discrete ones."
+            )
+        self._inexact = True
+        self._add(measurement.add_noise(sds, self._names))
+        self._add(measurement.misread(sizes, self._names, wanted.misread))
+
+    def _add_gaps(self, wanted: MissingRecipe, stream: Stream) -> None:
+        chosen = self._chosen(wanted.variables)
+        drivers = {k: k for k in chosen}
+        if wanted.depends_on == "others":
+            first = {self._names[k]: k for k in self._chosen(None)}
+            names = stream.shuffled(first)
+            gappy = {self._names[k] for k in chosen}
+            if wanted.variables is None:
+                gappy.difference_update(names[: -(-len(names) // 4)])
+            complete = [first[name] for name in names if name not in gappy]
+            if not (complete and gappy):
+                raise RecipeError("gaps that depend on others need a feature without gaps too.")
+            turn = {name: k % len(complete) for k, name in enumerate(names)}
+            drivers = {k: complete[turn[self._names[k]]] for k in chosen if self._names[k] in gappy}
+        strength = 0 if wanted.depends_on == "nothing" else wanted.strength
+        self._add(measurement.blank(self._pilot, drivers, self._names, wanted.share, strength))
+        self._gaps = True
+
+    def _add_grid(self, grid: GridRecipe) -> None:
+        calibrants = [k for k, feature in enumerate(self._features) if feature.kind == "calibrant"]
+        sd = CALIBRANT_SD * measurement.spread_across(self._pilot)
+        self._add(measurement.add_noise(dict.fromkeys(calibrants, sd), self._names))
+        field = fields.Field(grid.height or 1, grid.width or 1, grid.bumps, grid.bump_sd)
+        self._add(measurement.add_field(self._pilot, field, grid.amplitude), training_only=True)
+        self._whole = [False] * len(self._features)

@@ -1,0 +1,63 @@
+"""Piecewise linear functions, and the links that a post-nonlinear mechanism can apply."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, final
+
+import numpy as np
+
+from causal_gensim.noise.errors import ModelError
+from causal_gensim.noise.lazy import kernels
+from causal_gensim.noise.records import Floats, Record, flag, numbers, record
+
+LINKS = ("exp", "tanh", "sigmoid", "softplus", "cube")
+_SHAPES = "noise._shape_kernels"
+
+
+@final
+@record("curve")
+class Curve(Record):
+    """The function through the points (`x`, `y`): straight between them, and level beyond them.
+
+    With `steps` it stays at each y until the next x. A curve from one law's quantiles to another's
+    is a quantile map.
+    """
+
+    x: Any
+    y: Any
+    steps: bool = False
+
+    def __post_init__(self) -> None:
+        x, y = numbers("x", self.x), numbers("y", self.y)
+        self._set(x=x, y=y, steps=flag("steps", self.steps))
+        if len(x) != len(y) or len(x) < 2 or not (x[1:] > x[:-1]).all():
+            raise ModelError("a curve needs two or more points, with x rising and a y for each.")
+        if not 1e-290 < float(x[-1]) - float(x[0]) < 1e290:
+            raise ModelError(
+                "a curve's x spans too much or too little to compute with. Rescale it."
+            )
+
+    @property
+    def monotone(self) -> bool:
+        rises = np.diff(self.y)
+        return bool((rises >= 0).all() or (rises <= 0).all())
+
+    @cached_property
+    def _arrays(self) -> tuple[Any, ...]:
+        slopes = np.append(np.diff(self.y) / np.diff(self.x) * (not self.steps), 0)
+        cells = min(8 * len(self.x), 4096)
+        # A hair before each cell, so that rounding cannot put a value before its cell's knot.
+        places = (self.x - self.x[0]) * (cells / (self.x[-1] - self.x[0]))
+        guide = np.searchsorted(places, np.arange(cells + 1) - 1e-6, "right") - 1
+        return np.append(self.x, np.inf), self.y, slopes, guide.clip(0).astype(np.uint32)
+
+    def apply(self, values: Floats) -> None:
+        """Replace each value by the curve's height there."""
+        kernels(_SHAPES).follow_curve(values, *self._arrays)
+
+
+def link_function(link: str | Curve) -> Callable[[Floats], None]:
+    """Return the function that passes an array through a link, in place."""
+    if isinstance(link, Curve):
+        return link.apply
+    return lambda values: getattr(kernels(_SHAPES), f"link_{link}")(values)
