@@ -12,6 +12,7 @@ from sklearn.linear_model import RidgeCV
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
 from timing import header, row
 
 import causal_gensim as cg
@@ -23,6 +24,11 @@ def ridge(train, test, columns=None):
     model = make_pipeline(StandardScaler(), RidgeCV(np.logspace(-1, 5, 13)))
     model.fit(train[0][:, chosen], train[1])
     return roc_auc_score(test[1], model.predict(test[0][:, chosen]))
+
+
+def svm(train, test):
+    model = make_pipeline(StandardScaler(), SVC(kernel="linear")).fit(*train)
+    return roc_auc_score(test[1], model.decision_function(test[0]))
 
 
 def reged(release):
@@ -55,8 +61,12 @@ def marti(release):
             np.mean([np.corrcoef(g[k:].ravel(), g[:-k].ravel())[0, 1] for g in grids])
             for k in (1, 2, 4)
         ],
-        "Set 0, all features, raw (published: SVM)|0.886": ridge((raw, targets), (test, answers)),
-        "Set 0, all features, filtered (published: SVM)|0.982": ridge(filtered, (test, answers)),
+        "Linear SVM on set 0, raw / filtered|0.886 / 0.982": [
+            svm(train, (test, answers)) for train in ((raw, targets), filtered)
+        ],
+        "Ridge on set 0, raw / filtered|": [
+            ridge(train, (test, answers)) for train in ((raw, targets), filtered)
+        ],
     }
 
 

@@ -115,6 +115,23 @@ def continuous():
     print(f"\nA new linear model of 20 variables, and 1,000 rows of it: {fresh * 1e3:.1f} ms")
 
 
+def reged():
+    with tempfile.TemporaryDirectory() as folder:
+        build = ("build", "reged", "-o", f"{folder}/reged", "--force", "--workers", 1)
+        seconds, peak = min(command(*build) for _ in range(3))
+        plain = numpy_continuous_sampler(cg.random_model(1000, n_edges=850, seed=0))
+
+        def by_hand():
+            for k, rows in enumerate((500, 20_000, 20_000, 20_000)):
+                cells = (plain(rows).to_numpy() * 150 + 340).clip(0, 999).astype(int)
+                np.savetxt(f"{folder}/{k}.data", cells, fmt="%d")
+
+        (numpy,) = best_times(by_hand, repeats=1)
+    header("60 million cells as text, one thread", "Seconds", "Peak MB", "Share of NumPy's time")
+    row("`gensim build reged`", f"{seconds:.1f}", f"{peak:.0f}", f"{seconds / numpy:.2f}")
+    row("NumPy sampling and `savetxt`", f"{numpy:.1f}", "", "1")
+
+
 def commands():
     header("Command", "Seconds")
     with tempfile.TemporaryDirectory() as folder:
@@ -127,6 +144,6 @@ def commands():
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", FutureWarning)
-    parts = {"tables": tables, "continuous": continuous, "commands": commands}
+    parts = {"tables": tables, "continuous": continuous, "reged": reged, "commands": commands}
     for part in sys.argv[1:] or parts:
         parts[part]()

@@ -23,8 +23,10 @@ from causal_gensim.noise.streams import Stream
 _UNRELATED = 0.19
 _LEVELS = (0.025, 0.29, 0.52)  # Shares of the main tree at depths 1 to 3; the rest is at depth 4.
 _LINK = (0.72, 0.88)  # The range of a gene's correlation with its parent.
-_BASELINE = 1.0  # A gene's mean, in its own standard deviations.
-_BRIGHTNESS_SD = 0.8  # Of the logarithm of a gene's scale.
+_BASELINE = 2.0  # A gene's mean, in its own standard deviations.
+_BRIGHTNESS_SD = 0.4  # Of the logarithm of a gene's scale.
+_BRIGHT_SHARE, _BRIGHT_FACTOR = 0.03, 9  # A few genes outshine the rest.
+_SEPARATION = (0.6, 1.75)
 
 
 def gene_network(
@@ -66,7 +68,7 @@ def gene_network(
     net.mechanisms[target] = Logistic(weights, intercept=intercept_for(score, share))
 
     # A child's separation is how many residual standard deviations the target moves it.
-    separations = rng.permutation(np.linspace(*SEPARATION, children))
+    separations = rng.permutation(np.linspace(*_SEPARATION, children))
     signs = np.where(rng.permutation(children) < round(0.38 * children), -1, 1)
     partners = [main[k] for k in rng.permutation(len(main))[:spouses]]
     effects = []
@@ -78,9 +80,6 @@ def gene_network(
     while net.unused:
         net.gene({})
     return Model({name: net.mechanisms[name] for name in (*shown, target)})
-
-
-SEPARATION = (0.8, 2.0)
 
 
 @dataclass
@@ -99,6 +98,8 @@ class _Network:
     ) -> str:
         """Add a gene with these correlations. `target` is its name, separation and share of 1s."""
         name, scale = self.unused.pop(), math.exp(self.rng.normal(0, _BRIGHTNESS_SD))
+        if self.rng.random() < _BRIGHT_SHARE:
+            scale *= _BRIGHT_FACTOR
         weights = {parent: link * scale / self.scales[parent] for parent, link in links.items()}
         intercept = _BASELINE * scale * (1 - sum(links.values()))
         sd = scale * math.sqrt(1 - sum(link * link for link in links.values()))
@@ -108,8 +109,8 @@ class _Network:
             weights[label] = separation * sd
             intercept -= separation * sd * share
         # Inherited variation dilutes a residual's shape, so linked genes get wilder residuals.
-        tails = math.exp(self.rng.normal(-0.55 if links else -0.85, 0.28)) if skew is None else skew
-        noise = JohnsonSU.centred(-self.rng.uniform(0.2, 2.2), 1 / min(tails, 1.1), sd)
+        tails = math.exp(self.rng.normal(-0.45 if links else -0.85, 0.3)) if skew is None else skew
+        noise = JohnsonSU.centred(-self.rng.uniform(0.5, 2.6), 1 / min(tails, 1.1), sd)
         self.mechanisms[name] = Linear(weights, intercept=intercept, noise=noise)
         self.scales[name] = scale
         return name

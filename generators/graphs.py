@@ -29,7 +29,7 @@ def causal_order(parents: Parents) -> tuple[str, ...]:
 
 def parents_from(graph: Any) -> dict[str, list[str]]:
     """Read a user's graph: a `networkx.DiGraph`, or pairs of cause and effect."""
-    nodes, edges = (graph.nodes, graph.edges) if hasattr(graph, "edges") else ((), graph)
+    nodes, edges = (graph.nodes, list(graph.edges)) if hasattr(graph, "edges") else ((), graph)
     if hasattr(graph, "is_directed") and not graph.is_directed():
         raise ModelError("the graph is undirected. Give each edge a direction.")
     parents: dict[str, dict[str, None]] = {variable_name(node): {} for node in nodes}

@@ -51,7 +51,7 @@ def _profile(draws: Draws, cells: int, sd: Floats) -> Floats:
 
 
 def is_calibrant(cell: int, height: int, spacing: int) -> bool:
-    """Say whether a cell, counted from 0, is on the staggered lattice that holds MARTI's calibrants.
+    """Say whether a cell, counted from 0, is on the staggered lattice of MARTI's calibrants.
 
     >>> [cell + 1 for cell in range(220) if is_calibrant(cell, 32, 10)]
     [34, 44, 54, 64, 199, 209, 219]

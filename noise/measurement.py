@@ -79,7 +79,7 @@ def misread(sizes: Mapping[int, int], names: Named, share: float) -> Effect:
 def blank(
     pilot: Floats, drivers: Mapping[int, int], names: Named, share: float, strength: float
 ) -> Effect:
-    """Blank a cell where ``strength * standardised driver + normal noise`` is in its top `share`."""
+    """Blank the `share` of cells with the highest ``strength * standardised driver + noise``."""
     scales = {driver: moments(pilot[driver]) for driver in drivers.values()}
 
     def urges(cells: Floats, rows: Rows, column: int) -> Floats:

@@ -47,6 +47,29 @@ def coins(hidden=(), **parents):
     return cg.Model({name: coin(*causes) for name, causes in parents.items()}, hidden=hidden)
 
 
+def every_kind(**options):
+    """A model with each mechanism, link and noise that can be saved."""
+    curve = cg.Curve([-2, 0, 0.1, 3], [0, 1, 4, 5])
+    net = {"Walk": [1, -2], "Coin": {1: [0.5, 1]}}
+    mechanisms = {
+        "Coin": coin(),
+        "Walk": cg.Linear({"Coin": 2}, noise="laplace", noise_weights={"Coin": 0.5}),
+        "Net": cg.Neural(net, outputs=[1, 2], biases=[0.3, 0], base=cg.Linear(noise="gumbel")),
+        "Bent": cg.PostNonlinear(cg.Linear({"Net": 1}, noise=cg.StudentT(3)), curve),
+        "Yes": cg.Logistic({"Bent": 1, "Coin": -1}, intercept=-2),
+        "Pick": cg.Softmax({"Net": [0, 1, -1]}, states=[5, 6, 7], intercepts=[0, 0, 1]),
+        "Size": cg.Binned(cg.Linear({"Pick": {7: 2}}), cuts=[0, 1], states=[1, 2, 3]),
+    }
+    laws = ["normal", "uniform", "exponential", cg.JohnsonSU(-1, 2), cg.Empirical([0, 1, 5], True)]
+    for link, law in zip(["exp", "tanh", "sigmoid", "softplus", "cube"], laws, strict=True):
+        mechanisms[link] = cg.PostNonlinear(cg.Linear({"Walk": 0.3}, noise=law), link)
+    return cg.Model(mechanisms, **options)
+
+
+def follows(values, law):
+    return stats.kstest(values, law.cdf).pvalue > ALARM
+
+
 def contents(folder):
     files = (path for path in Path(folder).rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}

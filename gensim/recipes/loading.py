@@ -101,6 +101,13 @@ class _Dumper(yaml.SafeDumper):
     def ignore_aliases(self, data: object) -> bool:
         return True
 
+    def represent_data(self, data: Any) -> Any:
+        # Fractions and truth values are read as text, and must be written back the same way.
+        if isinstance(data, str) and re.fullmatch(r"true|false|-?\d+\.\d+(e[-+]\d+)?", data):
+            kind = "bool" if data.isalpha() else "float"
+            return self.represent_scalar(f"tag:yaml.org,2002:{kind}", data)
+        return super().represent_data(data)
+
     def represent_sequence(self, tag: str, sequence: Any, flow_style: Any = None) -> Any:
         flat = not any(isinstance(item, dict) for item in sequence)
         return super().represent_sequence(tag, sequence, flat)

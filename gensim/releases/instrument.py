@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import final
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from causal_gensim.formats.writers import Field
 from causal_gensim.generators.layout import Batch, Column
@@ -40,7 +41,8 @@ class Instrument:
         self._effects: list[tuple[Effect, bool]] = []
         self._whole = [feature.states is not None for feature in features]
         self._gaps = any(None in (feature.states or ()) for feature in features)
-        self._inexact = self._gaps or not all(self._whole)
+        steps = recipe.measurement_noise, recipe.missing, recipe.grid, recipe.quantise
+        self._inexact = self._gaps or not all(self._whole) or any(steps)
         if recipe.measurement_noise:
             with origin.at("measurement_noise"):
                 self._add_noise(recipe.measurement_noise)
@@ -66,9 +68,13 @@ class Instrument:
 
     def read(self, batch: Batch, rows: Rows, *, training: bool) -> Column:
         """Return an array row for each column of the file."""
-        cells = np.empty(
-            (len(self._features), batch.size), float if self._inexact else batch.codes.dtype
-        )
+        kind = np.dtype(np.float64) if self._inexact else batch.codes.dtype
+        cells = self._measured(batch, rows, kind, training=training)
+        whole = self._inexact and all(self._whole) and not self._gaps
+        return cells.astype(np.int32) if whole else cells
+
+    def _measured(self, batch: Batch, rows: Rows, kind: DTypeLike, *, training: bool) -> Column:
+        cells = np.empty((len(self._features), batch.size), kind)
         for row, feature in zip(cells, self._features, strict=True):
             row[:] = 0 if feature.kind == "calibrant" else batch.column(feature.variable)
             if feature.states and None in feature.states:
@@ -76,19 +82,14 @@ class Instrument:
         for effect, training_only in self._effects:
             if training or not training_only:
                 effect(cells, rows)
-        whole = self._inexact and all(self._whole) and not self._gaps
-        return cells.astype(np.int32) if whole else cells
+        return cells
 
     @cached_property
     def _pilot(self) -> Floats:
         """Natural training rows, taken through the effects so far."""
         size = max(1024, min(2**16, 2**23 // len(self._features) // 1024 * 1024))
         batch = self._model.natural._sampler(PILOT).rows(0, size)
-        self._inexact = True
-        whole, self._whole = self._whole, [False]
-        cells = self.read(batch, Rows(PILOT, 0, size), training=True)
-        self._whole = whole
-        return cells
+        return self._measured(batch, Rows(PILOT, 0, size), np.float64, training=True)
 
     def _add(self, effect: Effect, *, training_only: bool = False) -> None:
         self._effects.append((effect, training_only))
@@ -116,7 +117,6 @@ class Instrument:
             raise RecipeError(
                 "it changes nothing. Set sd for continuous features, or misread for discrete ones."
             )
-        self._inexact = True
         self._add(measurement.add_noise(sds, self._names))
         self._add(measurement.misread(sizes, self._names, wanted.misread))
 

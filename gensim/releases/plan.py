@@ -61,7 +61,7 @@ class Plan:
     sets: Sequence[SetPlan]
 
     def splits(self) -> dict[str, Split]:
-        """Return every split by the stem of its files' names. Each test set has its own copy of train."""
+        """Return every split by the stem of its files' names. Each set has a copy of train."""
         splits = {} if self.sets else {f"{self.recipe.name}_train": self.train}
         for test in self.sets:
             splits |= {f"{test.name}_train": self.train, f"{test.name}_test": test.split}

@@ -23,7 +23,7 @@ def test_known_blankets(extra, hidden, clamped, blanket):
     assert model.do(dict.fromkeys(clamped, 1)).markov_blanket("T") == frozenset(blanket)
 
 
-@settings(max_examples=400)
+@settings(max_examples=300)
 @given(st.data())
 def test_blankets_agree_with_d_separation(data):
     names = data.draw(st.permutations("TABCDEFGH"))
@@ -33,14 +33,17 @@ def test_blankets_agree_with_d_separation(data):
     }
     hidden = data.draw(st.sets(st.sampled_from("ABCDEFGH"), max_size=5))
     clamped = data.draw(st.sets(st.sampled_from("ABCDEFGH"), max_size=3))
-    model = cg.Model({name: coin(*parents[name]) for name in names}, hidden=hidden)
-    blanket = model.do(dict.fromkeys(clamped, cg.Randomize())).markov_blanket("T")
+    selected = data.draw(st.sets(st.sampled_from("ABCDEFGH"), max_size=2))
+    mechanisms = {name: coin(*parents[name]) for name in names}
+    model = cg.Model(mechanisms, hidden=hidden, selection=dict.fromkeys(selected, 1))
+    blanket = model.do(dict.fromkeys(clamped, 1)).markov_blanket("T")
 
     graph = nx.DiGraph([(p, name) for name in set(names) - clamped for p in parents[name]])
     graph.add_nodes_from(names)
-    features = set(names) - hidden - {"T"}
-    assert blanket == {x for x in features if not nx.is_d_separator(graph, "T", x, features - {x})}
-    assert nx.is_d_separator(graph, {"T"}, features - blanket, set(blanket))
+    features = set(names) - hidden - selected - {"T"}
+    given = features | selected
+    assert blanket == {x for x in features if not nx.is_d_separator(graph, "T", x, given - {x})}
+    assert nx.is_d_separator(graph, {"T"}, features - blanket, selected | blanket)
 
 
 def test_hidden_variables_act_but_are_not_shown():

@@ -15,7 +15,7 @@ from scipy import stats
 
 import causal_gensim as cg
 import plain_streams
-from support import ALARM, coin, counts_fit, real
+from support import ALARM, ROOT, coin, counts_fit, real
 
 
 def joint_counts(model, frame, names):
@@ -164,13 +164,17 @@ model = cg.load_model("lucas")
 for m in model, model.do({"Fatigue": cg.Randomize(), "Smoking": 1}):
     cells = m.sample(70_000, seed=2**100, start=2**40 + 5).to_numpy("<i8")
     print(hashlib.sha256(cells.tobytes("C")).hexdigest()[:16])
+from support import every_kind
+model = every_kind()
+cells = model.do({"Net": cg.Randomize(), "Walk": cg.Shift(1)}).sample(3000, seed=1, start=700)
+print(hashlib.sha256(cells.to_numpy("<f8").tobytes("C")).hexdigest()[:16])
 """
 
 
 @pytest.mark.parametrize(
     "setting", [{"PYTHONHASHSEED": "1"}, {"PYTHONHASHSEED": "2", "NUMBA_CPU_NAME": "generic"}]
 )
-def test_stored_digests_pin_the_rows(setting, tmp_path):
+def test_stored_digests_pin_the_rows(setting):
     line = [sys.executable, "-c", DIGESTS]
-    output = subprocess.check_output(line, env=os.environ | setting, cwd=tmp_path, text=True)
-    assert output.split() == ["d2c39ee9ade3acd9", "8550b03506b24383"]
+    output = subprocess.check_output(line, env=os.environ | setting, cwd=ROOT / "tests", text=True)
+    assert output.split() == ["d2c39ee9ade3acd9", "8550b03506b24383", "01b3fce485bccb08"]
