@@ -39,3 +39,4 @@ lint: setup
 bench: setup
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/published.py
+	$(BIN)/python benchmarks/resimulation.py

@@ -67,7 +67,7 @@ class Sampler:
             try:
                 step(batch, Draws(key, place, size), out)
                 if out.dtype.kind == "f":
-                    _check_finite(out)
+                    _check_finite(out, self.layout.gaps)
             except ModelError as error:
                 raise ModelError(f"variable {name!r}: {error}") from None
 
@@ -75,8 +75,8 @@ class Sampler:
         return Scattered(rows, self.selection.attempts(rows) if self.selection else 0 * rows)
 
 
-def _check_finite(values: Column) -> None:
-    if not kernels("noise._shape_kernels").all_finite(values, False):
+def _check_finite(values: Column, gaps: bool) -> None:
+    if not kernels("noise._shape_kernels").all_finite(values, gaps):
         raise ModelError(
             "its values overflow or are not numbers. Use smaller weights, noise or clamps."
         )

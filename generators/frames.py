@@ -1,6 +1,6 @@
 """Turning the sampler's arrays into DataFrames."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import lru_cache
 from typing import Any
 
@@ -10,14 +10,16 @@ import pandas as pd
 from causal_gensim.generators.layout import Batch, Column, States
 
 
-def to_frame(batch: Batch, names: Sequence[str], start: int) -> pd.DataFrame:
+def to_frame(batch: Batch, names: Sequence[str], counts: Set[str], start: int) -> pd.DataFrame:
     """Return the named columns, indexed by row number. The frame takes over the batch's memory."""
     index = pd.RangeIndex(start, start + batch.size)
     layout = batch.layout
-    if list(names) == layout.continuous:
+    if list(names) == layout.continuous and not counts:
         block = batch.values[:, batch.low : batch.high]
         return pd.DataFrame(block.T, index=index, columns=list(names), copy=False)
     columns = {name: labelled(batch.column(name), layout.states[name]) for name in names}
+    for name in counts & columns.keys():
+        columns[name] = columns[name].astype(np.int64)
     return pd.DataFrame(columns, index=index, copy=False)
 
 
@@ -37,5 +39,5 @@ def _decoding(states: States) -> tuple[Any, Column | None]:
         return None, np.array(states, np.float64 if None in states else np.int64)
     if None not in states:
         return pd.CategoricalDtype(known), None
-    codes = np.insert(np.arange(len(known), dtype=np.int16), states.index(None), -1)
+    codes = np.append(np.arange(len(known), dtype=np.int16), np.int16(-1))
     return pd.CategoricalDtype(known), codes

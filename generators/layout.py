@@ -19,8 +19,10 @@ Column = NDArray[Any]
 class Layout:
     """Gives each variable a slot among the discrete or among the continuous ones."""
 
-    def __init__(self, states: Mapping[str, States | None]) -> None:
+    def __init__(self, states: Mapping[str, States | None], *, gaps: bool = False) -> None:
         self.states = dict(states)
+        self.gaps = gaps
+        """Whether NaN may be a missing value. Where it cannot, it is an error."""
         self.discrete = [name for name in states if states[name] is not None]
         self.continuous = [name for name in states if states[name] is None]
         self.slot = {

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, final
 
-from causal_gensim.generators.mechanisms.base import Mechanism, refuse_repeats, state_label
+from causal_gensim.generators.mechanisms.base import Mechanism, state_label
 from causal_gensim.generators.mechanisms.clamps import Constant, Randomized
 from causal_gensim.generators.mechanisms.continuous import Linear, Shifted
 from causal_gensim.generators.mechanisms.table import Table
 from causal_gensim.noise.distributions import Distribution
-from causal_gensim.noise.errors import ModelError, match
+from causal_gensim.noise.errors import ModelError
 from causal_gensim.noise.records import Record, number, record
 
 
@@ -67,10 +67,7 @@ class Randomize(Manipulation):
             raise ModelError(f"that law does not suit this variable. Give {wanted}.")
         if (states := current.states) is None:
             return Randomized(Linear(noise=self.law))
-        labels = [match("state", label, states) for label in self.law]
-        refuse_repeats("the law", labels)
-        shares = dict(zip(labels, self.law.values(), strict=True))
-        return Randomized(Table(states=states, probabilities=[shares.get(s, 0) for s in states]))
+        return Randomized(Table(states=states, probabilities=self.law))
 
 
 @final

@@ -15,6 +15,7 @@ from causal_gensim.generators.graphs import causal_order, closure
 from causal_gensim.generators.layout import Batch, Column
 from causal_gensim.generators.mechanisms.base import Mechanism
 from causal_gensim.generators.mechanisms.continuous import Linear
+from causal_gensim.generators.mechanisms.recorded import Recorded
 from causal_gensim.generators.mechanisms.table import Table
 from causal_gensim.noise.distributions import Empirical, Normal
 from causal_gensim.noise.records import Floats
@@ -36,11 +37,17 @@ Factor = tuple[tuple[str, ...], Floats]
 def marginal_laws(model: "Model", names: Iterable[str]) -> dict[str, Mechanism]:
     """Return a parentless mechanism with each named variable's distribution in `model`."""
     states = {name: model.mechanisms[name].states for name in names}
+    if upstream := closure(model._parents, model.selection) & states.keys():
+        # Selection will act on these again, so they take their law before it.
+        laws = marginal_laws(type(model)(model.mechanisms), sorted(upstream))
+        return laws | marginal_laws(model, [name for name in states if name not in upstream])
     shares = state_shares(model, [name for name in states if states[name]])
     exact = {name: _closed_form(model, name) for name in states if name not in shares}
     laws = {name: law for name, law in exact.items() if law}
     for name, values in pilot_columns(model, [name for name in exact if name not in laws]):
         laws[name] = Linear(noise=_empirical(values))
+        if model.mechanisms[name].whole:
+            laws[name] = Recorded(laws[name], decimals=0)
     return laws | {n: Table(states=states[n] or (), probabilities=shares[n]) for n in shares}
 
 

@@ -1,7 +1,7 @@
 """The causal model: variables, their mechanisms, and all that follows from them."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
+from functools import cached_property, partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NoReturn, final
 
@@ -111,7 +111,10 @@ class Model:
             variables=tuple(name for name in checked if name not in unseen),
             manipulated=frozenset(),
             _natural=None,
-            _layout=Layout({name: mechanism.states for name, mechanism in checked.items()}),
+            _layout=Layout(
+                {name: mechanism.states for name, mechanism in checked.items()},
+                gaps=any(mechanism.gaps for mechanism in checked.values()),
+            ),
             _parents={},
             _steps={},
         )
@@ -166,6 +169,8 @@ class Model:
         Only those variables and their descendants change: samples of the two models with one seed
         are counterfactual twins.
         """
+        if not isinstance(manipulations, Mapping):
+            raise ModelError("give a mapping from variables to values or manipulations.")
         actions = {}
         for name, given in manipulations.items():
             self._known(name)
@@ -187,6 +192,7 @@ class Model:
             _parents=dict(self._parents),
             _steps=dict(self._steps),
         )
+        model.__dict__.pop("_counts", None)
         model._connect(changed)
         return model
 
@@ -214,7 +220,7 @@ class Model:
             raise ModelError("twin_of must be this model, natural or otherwise manipulated.")
         sampler = self._sampler(sample_stream(seed), twin_of=twin_of)
         batch = sampler.rows(start, n_rows, workers=thread_count(workers))
-        return to_frame(batch, self.variables, start)
+        return to_frame(batch, self.variables, self._counts, start)
 
     def batches(
         self,
@@ -233,7 +239,12 @@ class Model:
         sampler = self._sampler(sample_stream(seed))
 
         def frame(span: tuple[int, int]) -> "pd.DataFrame":
-            return to_frame(sampler.rows(start + span[0], span[1]), self.variables, start + span[0])
+            return to_frame(
+                sampler.rows(start + span[0], span[1]),
+                self.variables,
+                self._counts,
+                start + span[0],
+            )
 
         return in_order(frame, spans(n_rows, whole("batch_size", size, 1)), thread_count(workers))
 
@@ -275,6 +286,16 @@ class Model:
             selection={**self.selection, **selection},
         )
         return natural.do(self._replacements())
+
+    @cached_property
+    def _counts(self) -> frozenset[str]:
+        """The continuous variables that are whole and never missing, naturally and now."""
+        natural = self.natural.mechanisms
+        counts = {n for n, now in self.mechanisms.items() if now.whole and natural[n].whole}
+        if not self._layout.gaps:
+            return frozenset(counts)
+        gappy = {name for name, mechanism in self.mechanisms.items() if mechanism.gaps}
+        return frozenset(counts - gappy)
 
     def _known(self, name: str, what: str = "variable") -> str:
         if name not in self.mechanisms:

@@ -15,7 +15,7 @@ from causal_gensim.generators.model import MAX_VARIABLES, Model
 from causal_gensim.generators.random_graphs import GRAPHS
 from causal_gensim.generators.trials import Trial
 from causal_gensim.noise.distributions import FAMILIES, Normal
-from causal_gensim.noise.errors import ModelError, match, unknown
+from causal_gensim.noise.errors import ModelError, match
 from causal_gensim.noise.records import Floats, whole
 from causal_gensim.noise.streams import Stream
 
@@ -82,8 +82,7 @@ def random_model(
     else:
         given = parents_from(graph)
         parents, shown = {name: given[name] for name in causal_order(given)}, stream.shuffled(given)
-        if target is not None and target not in parents:
-            raise ModelError(unknown("target", target, parents))
+        target = target and match("target", target, parents)
 
     sizes = dict.fromkeys(parents, 0)
     if mechanism == "mixed":

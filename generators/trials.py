@@ -17,7 +17,9 @@ class Trial:
 
     def run(self, name: str, mechanism: Mechanism) -> Column:
         """Return the values or state numbers that `mechanism` would give variable `name`."""
-        layout = Layout({p: self.states[p] for p in mechanism.parents} | {name: mechanism.states})
+        layout = Layout(
+            {p: self.states[p] for p in mechanism.parents} | {name: mechanism.states}, gaps=True
+        )
         batch = layout.allocate(self.rows)
         for parent in mechanism.parents:
             batch.column(parent)[:] = self.columns[parent]

@@ -8,6 +8,7 @@ __version__ = "0.1.0"
 # Names load on first use, so that importing the package and `gensim --help` stay quick.
 _HOMES = {
     "formats.models": ("load_model", "save_model"),
+    "formats.tables": ("read_table",),
     "generators.exchange": ("from_pgmpy", "to_pgmpy"),
     "generators.manipulations": ("Randomize", "Replace", "Shift"),
     "generators.mechanisms.continuous": ("Linear", "Neural", "PostNonlinear"),
@@ -32,6 +33,8 @@ _HOMES = {
     "releases.building": ("build",),
     "releases.release": ("Release", "open_release"),
     "releases.verifying": ("verify",),
+    "resimulation.comparison": ("fidelity",),
+    "resimulation.fitting": ("fit",),
     "scoring.entries": ("score",),
 }
 __all__ = [
@@ -59,11 +62,14 @@ __all__ = [
     "Table",
     "Uniform",
     "build",
+    "fidelity",
+    "fit",
     "from_pgmpy",
     "load_model",
     "marti_filter",
     "open_release",
     "random_model",
+    "read_table",
     "save_model",
     "score",
     "to_pgmpy",
@@ -72,6 +78,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from causal_gensim.formats.models import load_model, save_model
+    from causal_gensim.formats.tables import read_table
     from causal_gensim.generators.exchange import from_pgmpy, to_pgmpy
     from causal_gensim.generators.manipulations import Randomize, Replace, Shift
     from causal_gensim.generators.mechanisms.continuous import Linear, Neural, PostNonlinear
@@ -96,6 +103,8 @@ if TYPE_CHECKING:
     from causal_gensim.releases.building import build
     from causal_gensim.releases.release import Release, open_release
     from causal_gensim.releases.verifying import verify
+    from causal_gensim.resimulation.comparison import fidelity
+    from causal_gensim.resimulation.fitting import fit
     from causal_gensim.scoring.entries import score
 
 

@@ -146,3 +146,10 @@ def sinh(x: Array, location: float, scale: float) -> None:
     for i in range(x.size):
         rising = exp(x[i])
         x[i] = location + (0.5 * scale) * (rising - 1 / rising)
+
+
+@kernel
+def round_to(x: Array, per_unit: float) -> None:
+    wide_vectors()
+    for i in range(x.size):
+        x[i] = np.rint(x[i] * per_unit) / per_unit + 0.0

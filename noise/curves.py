@@ -43,6 +43,13 @@ class Curve(Record):
         return bool((rises >= 0).all() or (rises <= 0).all())
 
     @cached_property
+    def ramps(self) -> Floats:
+        """A row with the first height, then each piece's start, width and slope."""
+        widths = np.diff(self.x)
+        pieces = np.column_stack([self.x[:-1], widths, np.diff(self.y) / widths])
+        return np.vstack([np.full(3, self.y[0]), pieces])
+
+    @cached_property
     def _arrays(self) -> tuple[Any, ...]:
         slopes = np.append(np.diff(self.y) / np.diff(self.x) * (not self.steps), 0)
         cells = min(8 * len(self.x), 4096)

@@ -130,6 +130,10 @@ def quantise_globally(pilot: Floats, columns: Sequence[int], top: int) -> Effect
     return _quantiser(dict.fromkeys(columns, (0.0, top / (largest or 1))), -top, top)
 
 
+def round_off(columns: Sequence[int]) -> Effect:
+    return _quantiser(dict.fromkeys(columns, (0.0, 1.0)), 1 - 2**31, 2**31 - 1)
+
+
 def _quantiser(scales: Mapping[int, tuple[float, float]], bottom: int, top: int) -> Effect:
     def effect(cells: Floats, rows: Rows) -> None:
         for column, (low, factor) in scales.items():

@@ -8,6 +8,8 @@ import pytest
 from scipy import stats
 
 import causal_gensim as cg
+from causal_gensim.generators.mechanisms.recorded import Recorded
+from causal_gensim.generators.mechanisms.tree import Tree
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("GENSIM_DATA", ROOT.parent / "shared" / "data"))
@@ -60,10 +62,17 @@ def every_kind(**options):
         "Pick": cg.Softmax({"Net": [0, 1, -1]}, states=[5, 6, 7], intercepts=[0, 0, 1]),
         "Size": cg.Binned(cg.Linear({"Pick": {7: 2}}), cuts=[0, 1], states=[1, 2, 3]),
     }
+    splits = [("Gappy", None, 1, -1), ("Pick", [5, 7], 2, -2), ("Gappy", 0.5, -3, -4)]
+    leaves = [[1, 0], [0.2, 0.8], [0.5, 0.5], [0.9, 0.1]]
+    fitted = {
+        "Gappy": Recorded(cg.Linear({"Net": 1}), decimals=1, missing=coin("Coin")),
+        "Leaf": Tree(splits=splits, leaves=leaves, edges=[0, 1, 5]),
+        "Scored": cg.Linear({"Gappy": 2}, inputs={"Gappy": curve}),
+    }
     laws = ["normal", "uniform", "exponential", cg.JohnsonSU(-1, 2), cg.Empirical([0, 1, 5], True)]
     for link, law in zip(["exp", "tanh", "sigmoid", "softplus", "cube"], laws, strict=True):
         mechanisms[link] = cg.PostNonlinear(cg.Linear({"Walk": 0.3}, noise=law), link)
-    return cg.Model(mechanisms, **options)
+    return cg.Model(mechanisms | fitted, **options)
 
 
 def follows(values, law):

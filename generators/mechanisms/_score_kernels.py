@@ -1,7 +1,8 @@
 """Weighted sums of parents, and what continuous and discrete variables make of them.
 
-`terms` holds the continuous parents' slots and weights, and the discrete parents' slots, offsets
-and effects, as `terms.bind_terms` lays them out. Weights and effects have a row for each unit.
+`terms` holds the continuous parents' slots, weights and curves, and the discrete parents' slots,
+offsets and effects, as `terms.bind_terms` lays them out.
+Weights and effects have a row for each unit.
 """
 
 from typing import Any
@@ -14,11 +15,22 @@ from causal_gensim.noise._jit import BLOCK, Array, inline, kernel, wide_vectors
 
 @inline
 def _add_terms(codes: Array, values: Array, low: int, terms: Any, unit: int, total: Array) -> None:
-    slots, weights, code_slots, offsets, effects = terms
+    slots, weights, ends, pieces, code_slots, offsets, effects = terms
     for k in range(slots.size):
         parent, weight = values[slots[k]][low : low + total.size], weights[unit, k]
+        if ends[k] == ends[k + 1]:
+            for i in range(total.size):
+                total[i] += weight * parent[i]
+            continue
+        # A curve is its first height plus one ramp for each piece, which needs no search.
+        height = weight * pieces[ends[k], 0]
         for i in range(total.size):
-            total[i] += weight * parent[i]
+            total[i] += height if parent[i] == parent[i] else 0.0
+        for piece in range(ends[k] + 1, ends[k + 1]):
+            start, width, slope = pieces[piece, 0], pieces[piece, 1], weight * pieces[piece, 2]
+            for i in range(total.size):
+                run = parent[i] - start if parent[i] > start else 0.0
+                total[i] += slope * (run if run < width else width)
     for k in range(code_slots.size):
         state, effect = codes[code_slots[k]][low : low + total.size], effects[unit][offsets[k] :]
         for i in range(total.size):

@@ -52,3 +52,33 @@ def draw_states(
                 while thresholds[cells[i] >> bits, state] <= word[i]:
                     state += 1
             result[i] = state
+
+
+@kernel
+def follow_states(states: Array, moves: Array, nodes: Array) -> None:
+    for i in range(nodes.size):
+        nodes[i] = moves[nodes[i], np.uint16(states[i])]
+
+
+@kernel
+def follow_values(values: Array, cuts: Array, moves: Array, nodes: Array) -> None:
+    """Move each row by the number of cuts that its value is not below; NaN is below none."""
+    wide_vectors()
+    cells = np.empty(BLOCK, np.uint64)
+    for first in range(0, nodes.size, BLOCK):
+        value, node = values[first : first + BLOCK], nodes[first : first + BLOCK]
+        for i in range(node.size):
+            cells[i] = 0
+        for cut in cuts:
+            for i in range(node.size):
+                cells[i] += np.uint64(not value[i] < cut)
+        for i in range(node.size):
+            node[i] = moves[node[i], cells[i]]
+
+
+@kernel
+def spread(intervals: Array, words: Array, edges: Array, out: Array) -> None:
+    """Put each row uniformly within its interval."""
+    for i in range(out.size):
+        k = np.uint16(intervals[i])
+        out[i] = edges[k] + (edges[k + np.uint16(1)] - edges[k]) * ((words[i] + 0.5) * 2.0**-32)

@@ -29,6 +29,16 @@ class Mechanism(Record, ABC):
         @property
         def states(self) -> States | None: ...
 
+    @property
+    def whole(self) -> bool:
+        """Whether a continuous variable's values are always whole numbers."""
+        return False
+
+    @property
+    def gaps(self) -> bool:
+        """Whether a continuous variable can be missing, which is NaN."""
+        return False
+
     @abstractmethod
     def bind(self, layout: Layout) -> Step:
         """Check the mechanism against its parents' states, and return its sampling step."""
@@ -81,6 +91,8 @@ def state_labels(values: Any) -> States:
     if any(isinstance(state, str) for state in states):
         states = tuple(None if state is None else str(state) for state in states)
     refuse_repeats("states", states)
+    if None in states[:-1]:
+        raise ModelError("the state None, which stands for a missing cell, must come last.")
     return states
 
 

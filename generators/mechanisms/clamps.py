@@ -30,6 +30,10 @@ class Constant(Mechanism):
     def parents(self) -> tuple[str, ...]:
         return ()
 
+    @property
+    def whole(self) -> bool:
+        return isinstance(self.value, float) and self.value.is_integer()
+
     def to_data(self) -> dict[str, object]:
         return {**super().to_data(), "value": self.value}  # None is a state too.
 
@@ -61,6 +65,14 @@ class Randomized(Mechanism):
     @property
     def states(self) -> States | None:
         return self.law.states
+
+    @property
+    def whole(self) -> bool:
+        return self.law.whole
+
+    @property
+    def gaps(self) -> bool:
+        return self.law.gaps
 
     def bind(self, layout: Layout) -> Step:
         draw = self.law.bind(layout)

@@ -12,14 +12,15 @@ from causal_gensim.generators.mechanisms.terms import (
     KERNELS,
     Weights,
     bind_terms,
+    checked_inputs,
     checked_weights,
     parents_of,
 )
 from causal_gensim.noise.curves import LINKS, Curve, link_function
-from causal_gensim.noise.distributions import Distribution, Normal
+from causal_gensim.noise.distributions import Distribution, Empirical, Normal
 from causal_gensim.noise.errors import ModelError, match
 from causal_gensim.noise.lazy import kernels
-from causal_gensim.noise.records import number, numbers, record
+from causal_gensim.noise.records import Record, number, numbers, record
 from causal_gensim.noise.streams import Draws
 
 
@@ -33,9 +34,11 @@ class Linear(Mechanism):
     weights
         A number for each parent. A discrete parent may instead map its states to effects.
     noise
-        A distribution, or its name.
+        A distribution or its name; or a continuous mechanism, for noise that depends on parents.
     noise_weights
         Like `weights`; they let parents scale the noise.
+    inputs
+        For any continuous parent, a `Curve` that it passes through before its weight.
 
     Examples
     --------
@@ -46,31 +49,47 @@ class Linear(Mechanism):
     weights: Weights = field(default_factory=dict)
     _: KW_ONLY
     intercept: float = 0.0
-    noise: Distribution = field(default_factory=Normal)
+    noise: Distribution | Mechanism = field(default_factory=Normal)
     noise_weights: Weights = field(default_factory=dict)
+    inputs: Mapping[str, Curve] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self._set(
             weights=checked_weights("weights", self.weights),
             intercept=number("intercept", self.intercept),
-            noise=Distribution.read(self.noise),
+            noise=_read_noise(self.noise),
             noise_weights=checked_weights("noise_weights", self.noise_weights),
         )
+        self._set(inputs=checked_inputs(self.inputs, self.weights))
 
     @property
     def parents(self) -> tuple[str, ...]:
-        return parents_of(self.weights, self.noise_weights)
+        extra = self.noise.parents if isinstance(self.noise, Mechanism) else ()
+        return parents_of(self.weights, self.noise_weights, dict.fromkeys(extra))
 
     @property
     def states(self) -> None:
         return None
 
+    @property
+    def gaps(self) -> bool:
+        if isinstance(self.noise, Mechanism):
+            return self.noise.gaps
+        return isinstance(self.noise, Empirical) and bool(np.isnan(self.noise.sample[-1]))
+
     def bind(self, layout: Layout) -> Step:
-        add_mean = _adder(self.weights, self.intercept, layout)
-        add_spread = _adder(self.noise_weights, 0.0, layout) if self.noise_weights else None
+        add_mean = _adder(bind_terms(self.weights, self.inputs, layout), self.intercept)
+        add_spread = (
+            _adder(bind_terms(self.noise_weights, {}, layout), 0.0) if self.noise_weights else None
+        )
+
+        noise = self.noise if isinstance(self.noise, Distribution) else self.noise.bind(layout)
 
         def step(batch: Batch, draws: Draws, out: Column) -> None:
-            self.noise.fill(draws, out)
+            if isinstance(noise, Distribution):
+                noise.fill(draws, out)
+            else:
+                noise(batch, draws, out)
             if add_spread:
                 spread = np.zeros(batch.size)
                 add_spread(batch, spread)
@@ -83,9 +102,12 @@ class Linear(Mechanism):
         return step
 
 
-def _adder(weights: Weights, bias: float, layout: Layout) -> Callable[[Batch, Column], None]:
-    terms = bind_terms(weights, layout)
+def _read_noise(given: object) -> Distribution | Mechanism:
+    noise = Record.read(given) if isinstance(given, Record | Mapping) else Distribution.read(given)
+    return noise if isinstance(noise, Distribution) else continuous_part("noise", noise)
 
+
+def _adder(terms: tuple[Any, ...], bias: float) -> Callable[[Batch, Column], None]:
     def add(batch: Batch, out: Column) -> None:
         kernels(KERNELS).add_linear(batch.codes, batch.values, batch.low, terms, bias, out)
 
@@ -112,6 +134,7 @@ class Neural(Mechanism):
     outputs: Any
     biases: Any = None
     base: Mechanism = field(default_factory=Linear)
+    inputs: Mapping[str, Curve] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         outputs = numbers("outputs", self.outputs)
@@ -124,6 +147,7 @@ class Neural(Mechanism):
             biases=biases,
             base=continuous_part("base", self.base),
         )
+        self._set(inputs=checked_inputs(self.inputs, self.weights))
 
     @property
     def parents(self) -> tuple[str, ...]:
@@ -134,7 +158,10 @@ class Neural(Mechanism):
         return None
 
     def bind(self, layout: Layout) -> Step:
-        start, terms = self.base.bind(layout), bind_terms(self.weights, layout, len(self.outputs))
+        start, terms = (
+            self.base.bind(layout),
+            bind_terms(self.weights, self.inputs, layout, len(self.outputs)),
+        )
 
         def step(batch: Batch, draws: Draws, out: Column) -> None:
             start(batch, draws, out)
@@ -156,6 +183,10 @@ class _Transformed(Mechanism):
     @property
     def states(self) -> None:
         return None
+
+    @property
+    def gaps(self) -> bool:
+        return self.mechanism.gaps
 
     def _then(self, layout: Layout, change: Callable[[Column], object]) -> Step:
         start = self.mechanism.bind(layout)

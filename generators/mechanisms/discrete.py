@@ -8,8 +8,14 @@ import numpy as np
 
 from causal_gensim.generators.layout import Batch, Column, Layout, States
 from causal_gensim.generators.mechanisms.base import Mechanism, Step, continuous_part, state_labels
-from causal_gensim.generators.mechanisms.terms import KERNELS, Weights, bind_terms, checked_weights
-from causal_gensim.noise.curves import link_function
+from causal_gensim.generators.mechanisms.terms import (
+    KERNELS,
+    Weights,
+    bind_terms,
+    checked_inputs,
+    checked_weights,
+)
+from causal_gensim.noise.curves import Curve, link_function
 from causal_gensim.noise.errors import ModelError
 from causal_gensim.noise.lazy import kernels
 from causal_gensim.noise.records import Floats, number, numbers, record
@@ -28,6 +34,7 @@ class Softmax(Mechanism):
     _: KW_ONLY
     states: States
     intercepts: Any = None
+    inputs: Mapping[str, Curve] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         states = state_labels(self.states)
@@ -36,13 +43,14 @@ class Softmax(Mechanism):
             raise ModelError(f"there are {len(intercepts)} intercepts; give one for each state.")
         weights = checked_weights("weights", self.weights, len(states))
         self._set(states=states, intercepts=intercepts, weights=weights)
+        self._set(inputs=checked_inputs(self.inputs, weights))
 
     @property
     def parents(self) -> tuple[str, ...]:
         return tuple(self.weights)
 
     def bind(self, layout: Layout) -> Step:
-        terms = bind_terms(self.weights, layout, len(self.states))
+        terms = bind_terms(self.weights, self.inputs, layout, len(self.states))
 
         def step(batch: Batch, draws: Draws, out: Column) -> None:
             arguments = batch.codes, batch.values, batch.low, terms, self.intercepts, draws.words()

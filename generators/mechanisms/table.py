@@ -2,17 +2,18 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import KW_ONLY
 from functools import cache
 from typing import Any, final
 
 import numpy as np
 
-from causal_gensim.generators.layout import Batch, Column, Layout, States
+from causal_gensim.generators.layout import Column, Layout, States
 from causal_gensim.generators.mechanisms.base import (
     Mechanism,
     Step,
+    refuse_repeats,
     sequence,
     state_label,
     state_labels,
@@ -23,7 +24,7 @@ from causal_gensim.noise.lazy import kernels
 from causal_gensim.noise.records import Floats, numbers, record
 from causal_gensim.noise.streams import Draws
 
-_KERNELS = "generators.mechanisms._table_kernels"
+KERNELS = "generators.mechanisms._table_kernels"
 MAX_CELLS = 2**24
 SUM_TOLERANCE = 5e-4
 """Published tables are rounded. A row this close to a sum of 1 is rescaled; others are refused."""
@@ -43,7 +44,8 @@ class Table(Mechanism):
     probabilities
         A row of probabilities, one for each state, for every combination of the parents' states.
         Either a mapping from the parents' labels (tuples, or nested mappings) to rows, or a list of
-        rows in the parents' own state order, the last parent varying fastest.
+        rows in the parents' own state order, the last parent varying fastest. Without parents, one
+        row, which may be a mapping from states.
     given
         The parents' labels for each row of a list; a mapping fills this in.
 
@@ -62,7 +64,9 @@ class Table(Mechanism):
 
     def __post_init__(self) -> None:
         states, rows, given = state_labels(self.states), self.probabilities, self.given
-        if isinstance(rows, Mapping):
+        if isinstance(rows, Mapping) and not self.parents:
+            rows = row_by_state(rows, states)
+        elif isinstance(rows, Mapping):
             labelled = list(_labelled_rows(rows))
             given, rows = tuple(key for key, _ in labelled), [row for _, row in labelled]
         table = numbers("probabilities", rows, None)
@@ -91,43 +95,17 @@ class Table(Mechanism):
                 f"the table has {len(table):,} rows, but its parents' states have "
                 f"{needed:,} combinations. Give one row for each."
             )
-        totals = np.cumsum(table, axis=1)[:, -1:]  # Unlike sum's, cumsum's order is fixed.
-        wrong = (abs(totals[:, 0] - 1) > SUM_TOLERANCE) | (table < 0).any(axis=1)
-        if wrong.any():
-            row = int(wrong.argmax())
-            labels = next(itertools.islice(itertools.product(*choices), row, None))
-            fault = "hold a negative" if table[row].min() < 0 else f"sum to {totals[row, 0]:.6g}"
-            raise ModelError(
-                f"the probabilities{self._where(labels)} {fault}. "
-                "Use values from 0 to 1 that sum to 1."
-            )
-        return table / totals
+
+        def where(row: int) -> str:
+            return self._where(next(itertools.islice(itertools.product(*choices), row, None)))
+
+        return normalised(table, where)
 
     def bind(self, layout: Layout) -> Step:
-        thresholds = np.rint(np.cumsum(self.conditional(layout), axis=1) * 2**32).astype(np.int64)
+        draw, slots = state_drawer(self.conditional(layout)), layout.slots(self.parents)
         sizes = [len(states) for states in self._parent_states(layout)]
         strides = np.array([math.prod(sizes[k + 1 :]) for k in range(len(sizes))], np.int64)
-        slots = layout.slots(self.parents)
-        # The guide only saves time. It is as fine as the first-level cache allows.
-        bits = max(0, min(10, 14 - len(thresholds).bit_length()), 6 * (len(thresholds) < 4096))
-
-        guide = cache(lambda: kernels(_KERNELS).build_guide(thresholds, bits))
-
-        def step(batch: Batch, draws: Draws, out: Column) -> None:
-            draw = kernels(_KERNELS).draw_states
-            draw(
-                batch.codes,
-                batch.low,
-                slots,
-                strides,
-                thresholds,
-                guide(),
-                bits,
-                draws.words(),
-                out,
-            )
-
-        return step
+        return lambda batch, draws, out: draw(batch.codes, batch.low, slots, strides, draws, out)
 
     def _parent_states(self, layout: Layout) -> list[States]:
         for parent in self.parents:
@@ -157,6 +135,43 @@ class Table(Mechanism):
     def _where(self, labels: States) -> str:
         pairs = ", ".join(f"{p}={s}" for p, s in zip(self.parents, labels, strict=True))
         return f" for {pairs}" if pairs else ""
+
+
+def row_by_state(shares: Mapping[Any, Any], states: States) -> list[Any]:
+    """Return probabilities given by label in state order; states left out get none."""
+    labels = [match("state", label, states) for label in shares]
+    refuse_repeats("the probabilities", labels)
+    found = dict(zip(labels, shares.values(), strict=True))
+    return [found.get(state, 0) for state in states]
+
+
+def normalised(table: Floats, where: Callable[[int], str]) -> Floats:
+    """Rescale rows of probabilities to a sum of 1. `where` names a row that is too far off."""
+    totals = np.cumsum(table, axis=1)[:, -1:]  # Unlike sum's, cumsum's order is fixed.
+    wrong = (abs(totals[:, 0] - 1) > SUM_TOLERANCE) | (table < 0).any(axis=1)
+    if wrong.any():
+        row = int(wrong.argmax())
+        fault = "hold a negative" if table[row].min() < 0 else f"sum to {totals[row, 0]:.6g}"
+        raise ModelError(
+            f"the probabilities{where(row)} {fault}. Use values from 0 to 1 that sum to 1."
+        )
+    return table / totals
+
+
+def state_drawer(table: Floats) -> Callable[[Column, int, Column, Column, Draws, Column], None]:
+    """Return a function that draws from the row of `table` that some codes, times strides, give."""
+    thresholds = np.rint(np.cumsum(table, axis=1) * 2**32).astype(np.int64)
+    # The guide only saves time. It is as fine as the processor's cache allows.
+    bits = max(0, min(10, 16 - len(table).bit_length()))
+    guide = cache(lambda: kernels(KERNELS).build_guide(thresholds, bits))
+
+    def draw(
+        codes: Column, low: int, slots: Column, strides: Column, draws: Draws, out: Column
+    ) -> None:
+        lookup = thresholds, guide(), bits
+        kernels(KERNELS).draw_states(codes, low, slots, strides, *lookup, draws.words(), out)
+
+    return draw
 
 
 def _labelled_rows(rows: Mapping[Any, Any]) -> Iterator[tuple[States, Any]]:

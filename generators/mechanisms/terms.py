@@ -1,7 +1,8 @@
 """Weights on parents of any type, as linear, neural, logistic and softmax mechanisms share them.
 
 A continuous parent takes a weight. So does one whose states are whole numbers. Any discrete parent
-can instead take an effect for each state, with 0 for states left out.
+can instead take an effect for each state, with 0 for states left out. A continuous
+parent with a curve among the `inputs` passes through it first, and counts as 0 where it is missing.
 """
 
 from collections.abc import Mapping
@@ -17,6 +18,7 @@ from causal_gensim.generators.mechanisms.base import (
     state_label,
     variable_name,
 )
+from causal_gensim.noise.curves import Curve
 from causal_gensim.noise.errors import ModelError, match
 from causal_gensim.noise.records import Floats, number
 
@@ -51,15 +53,29 @@ def checked_weights(what: str, weights: Any, units: int | None = None) -> Weight
     return MappingProxyType(checked)
 
 
+def checked_inputs(inputs: Any, weights: Weights) -> Mapping[str, Curve]:
+    """Return the frozen curves of the parents that have a weight."""
+    if not isinstance(inputs, Mapping):
+        raise ModelError(f"inputs is {inputs!r:.60}; give a mapping from parents to curves.")
+    curves = {variable_name(parent): Curve.read(curve) for parent, curve in inputs.items()}
+    if any(curve.steps for curve in curves.values()):
+        raise ModelError("an input's curve cannot have steps.")
+    return MappingProxyType({parent: curves[parent] for parent in weights if parent in curves})
+
+
 def parents_of(*groups: Weights) -> tuple[str, ...]:
     return tuple(dict.fromkeys(parent for group in groups for parent in group))
 
 
-def bind_terms(weights: Weights, layout: Layout, units: int = 1) -> tuple[Any, ...]:
+def bind_terms(
+    weights: Weights, inputs: Mapping[str, Curve], layout: Layout, units: int = 1
+) -> tuple[Any, ...]:
     """Lay weights out for the kernels."""
     continuous, discrete, offsets, effects = [], [], [0], [np.empty((0, units))]
     for parent, given in weights.items():
         if (states := layout.states[parent]) is not None:
+            if parent in inputs:
+                raise ModelError(f"parent {parent!r} is discrete, so it can have no input curve.")
             discrete.append(parent)
             offsets.append(offsets[-1] + len(states))
             effects.append(_effects(parent, given, states, units))
@@ -68,9 +84,16 @@ def bind_terms(weights: Weights, layout: Layout, units: int = 1) -> tuple[Any, .
         else:
             continuous.append(parent)
     slopes = np.array([weights[parent] for parent in continuous], np.float64).reshape(-1, units)
+    pieces, ends = [np.empty((0, 3))], [0]
+    for parent in continuous:
+        if curve := inputs.get(parent):
+            pieces.append(curve.ramps)
+        ends.append(ends[-1] + (len(curve.x) if curve else 0))
     return (
         layout.slots(continuous),
         slopes.T.copy(),
+        np.array(ends, np.int64),
+        np.concatenate(pieces),
         layout.slots(discrete),
         np.array(offsets, np.int64),
         np.concatenate(effects).T.copy(),

@@ -1,6 +1,7 @@
 """The `gensim` command. It parses, calls and prints, and imports nothing heavy until it must."""
 
 import logging
+import signal
 import sys
 
 from causal_gensim.cli.commands import app
@@ -12,6 +13,7 @@ def main() -> None:
     log, handler = logging.getLogger("causal_gensim"), logging.StreamHandler()
     log.setLevel(logging.INFO)
     log.addHandler(handler)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So builds tidy up.
     try:
         app(prog_name="gensim")
     except GensimError as error:

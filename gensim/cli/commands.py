@@ -1,6 +1,7 @@
 """The commands and their flags."""
 
 import json
+import logging
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +10,7 @@ import typer
 
 import causal_gensim as cg
 from causal_gensim.cli.display import print_table, progress_bar
-from causal_gensim.noise.errors import GensimError, located
+from causal_gensim.noise.errors import GensimError, listing, located
 from causal_gensim.presets import preset_names, preset_summary, preset_text
 
 app = typer.Typer(
@@ -134,6 +135,54 @@ def sample(
     with progress_bar("Sampling") as progress:
         write_sample(held, out, n_rows=rows, seed=used, workers=workers, progress=progress)
     print(f"Wrote {rows:,} rows to {out} with seed {used}.", file=sys.stderr)
+
+
+@app.command()
+def fit(
+    table: Annotated[str, typer.Argument(help="CSV or other text, .parquet, .xlsx or .data.")],
+    out: Annotated[Path, typer.Option("--out", "-o", metavar="MODEL.json", help="Where to save.")],
+    target: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Give this column causes and effects.")
+    ] = None,
+    seed: Seed = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="A recipe's read.* and fit.* keys."),
+    ] = None,
+    fidelity: Annotated[
+        bool, typer.Option(help="Fit half the rows again, and compare with the other half.")
+    ] = True,
+) -> None:
+    """Learn a causal model from a real table.
+
+    Its graph is the truth of the simulated data, not of nature. Its samples are not anonymous.
+    """
+    from causal_gensim.formats.models import json_path
+    from causal_gensim.formats.tables import describe_types, load_table
+    from causal_gensim.generators.fitting.learning import MIN_ROWS
+    from causal_gensim.recipes.loading import load_settings
+    from causal_gensim.recipes.schema import FitSettings
+    from causal_gensim.resimulation.fitting import fit_table
+
+    wanted, path = load_settings(settings or (), FitSettings), json_path(out)
+    real = load_table(table, target, **dict(wanted.read))
+    print(describe_types(real.types), file=sys.stderr)
+    model = fit_table(real, seed=seed, **dict(wanted.fit))
+    cg.save_model(model, path)
+    graph = model.graph
+    print(f"Saved {out}: {len(graph):,} variables and {graph.number_of_edges():,} edges.")
+    if real.target is not None:
+        print(f"Causes of {real.target}: {listing(graph.predecessors(real.target)) or 'none'}")
+        print(f"Effects of {real.target}: {listing(graph.successors(real.target)) or 'none'}")
+    if fidelity and len(real.frame) >= 2 * MIN_ROWS:
+        from causal_gensim.resimulation.comparison import compare
+
+        logging.getLogger("causal_gensim").setLevel(logging.ERROR)  # It has all been said once.
+        *figures, (_, verdict) = compare(real, seed, dict(wanted.fit)).items()
+        rows = [(key.replace("_", " ").capitalize(), *pair.values()) for key, pair in figures]
+        print()
+        print_table([("Against unseen real rows", "Simulated", "Real"), *rows])
+        print(verdict)
 
 
 @app.command()

@@ -42,12 +42,15 @@ def load_model(source: PathLike) -> Model:
 
 def save_model(model: Model, path: PathLike) -> None:
     """Write a model, with its manipulations, as JSON that `load_model` reads back exactly."""
-    target = Path(path).expanduser()
-    if target.suffix.lower() != ".json":
-        raise ModelError(f"{target}: models are saved as JSON. End the name in .json.")
     text = model_text(model)
-    with replacing(target) as partial:
+    with replacing(json_path(path)) as partial:
         write_text(partial, text)
+
+
+def json_path(path: PathLike) -> Path:
+    if (target := Path(path).expanduser()).suffix.lower() != ".json":
+        raise ModelError(f"{target}: models are saved as JSON. End the name in .json.")
+    return target
 
 
 def model_text(model: Model) -> str:

@@ -162,12 +162,13 @@ def _outline(text: str, ignored: str, node: str, table: str, states: str) -> _Ou
     for line, heading, body in _blocks(text, ignored):
         if found := re.fullmatch(node, heading, re.IGNORECASE):
             name = found[1].strip('"')
-            if not (listed := re.search(states, body, re.IGNORECASE)):
+            lists = re.finditer(rf"{_QUOTED}|{states}", body, re.IGNORECASE)
+            if not (listed := next((hit for hit in lists if hit[1] is not None), None)):
                 raise ModelError(f"{_place(name, line)}: it lists no discrete states. Add them.")
             outline.declare(name, _labels(listed[1]), line)
         elif found := re.fullmatch(rf"{table}\s*\((.*)\)", heading, re.IGNORECASE | re.DOTALL):
             tables.append((found[1], body, line))
-        elif not re.match(r"net(work)?\b", heading, re.IGNORECASE):
+        elif not re.fullmatch(rf"net(work)?\b(?:{_QUOTED}|[^;])*+", heading, re.IGNORECASE):
             raise ModelError(
                 f"line {line}: cannot read {heading!r:.60}. Only discrete chance variables and "
                 "their tables are supported."
@@ -281,7 +282,10 @@ def read_xmlbif(content: bytes) -> Model:
 def read_xdsl(content: bytes) -> Model:
     from pgmpy.readwrite import XDSLReader
 
-    nodes, outline = _xml(content).findall("nodes/*"), _Outline()
+    root, outline = _xml(content), _Outline()
+    if root.find("dynamic") is not None:
+        raise ModelError("it is a dynamic network. Unroll it, and save the result.")
+    nodes = root.findall("nodes/*")
     for node in nodes:  # pgmpy passes over every node that is not a <cpt>.
         _refuse_kind(node.get("id", ""), node.tag, ("cpt", "deterministic"))
         outline.declare(node.get("id", ""), [state.get("id", "") for state in node.iter("state")])

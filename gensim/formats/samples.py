@@ -29,7 +29,10 @@ def write_sample(
         kind = writers[match("file type", path.suffix, writers)]
     whole("the number of rows", n_rows, 1, MAX_ROWS)
     states = model._layout.states
-    fields = [Field(name, states[name] is not None, states[name]) for name in model.variables]
+    fields = [
+        Field(name, states[name] is not None or name in model._counts, states[name])
+        for name in model.variables
+    ]
     sampler = model._sampler(sample_stream(seed))
     size = batch_rows(8 * len(states))
     with replacing(path) as partial, closing(kind(partial, fields)) as writer:

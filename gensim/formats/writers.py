@@ -178,7 +178,7 @@ def _arrow_table(cells: Column, fields: Sequence[Field]) -> Any:
         if not any(isinstance(state, str) for state in field.states):
             return pa.array(field.states, pa.int64()).take(codes)
         known = [state for state in field.states if state is not None]
-        places = [None if state is None else known.index(state) for state in field.states]
+        places = [*range(len(known)), None]
         return pa.DictionaryArray.from_arrays(pa.array(places, pa.int16()).take(codes), known)
 
     return pa.table(list(map(array, cells, fields)), names=[field.name for field in fields])

@@ -8,7 +8,7 @@ train_rows: 2000
 test_rows: 10000
 format: challenge           # or csv, parquet, hdf5
 shuffle_columns: true
-show_names: false           # public/ calls the columns X1, X2, ...
+show_names: false           # public/ calls the columns F1, F2, ...
 one_hot: false              # true gives each state a 0/1 column
 
 # A clamped variable is cut from its causes and drawn from its natural marginal in each row.

@@ -3,7 +3,7 @@ name: random
 random:
   n_variables: 20
   n_edges:                  # exactly so many; by default two for each variable
-  graph: erdos-renyi        # or scale-free, or your own edges: [[A, B], [B, C]]
+  graph: erdos-renyi        # or scale-free, or your own edges: [[A, B], [B, C]] or a CSV
   mechanism: linear         # or nonlinear, or mixed (with discrete variables)
   weights: iscm             # standardised; or uumc, or classic
   noise: normal             # or uniform, laplace, gumbel, exponential, student_t
@@ -11,7 +11,7 @@ random:
 target: Target              # none gives a release without one, for whole-graph discovery
 train_rows: 2000
 test_rows: 10000
-show_names: true            # the names are arbitrary, and graph.csv uses them
+show_names: true            # drawn names are arbitrary; switch this off for a graph of your own
 
 test_sets:
   - {}                      # random0: natural

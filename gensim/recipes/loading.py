@@ -3,11 +3,11 @@
 import copy
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
 from pydantic import ValidationError
@@ -16,9 +16,10 @@ from causal_gensim.formats.text import MIB, PathLike, decode, read_bytes
 from causal_gensim.formats.yaml_text import Place, parse_yaml, scalar
 from causal_gensim.noise.errors import RecipeError, located, unknown
 from causal_gensim.presets import preset_names, preset_text
-from causal_gensim.recipes.schema import FORMAT_VERSION, Recipe, plain_key
+from causal_gensim.recipes.schema import FORMAT_VERSION, Recipe, Section, plain_key
 
 MAX_RECIPE_BYTES = 16 * MIB
+S = TypeVar("S", bound=Section)
 
 
 @dataclass
@@ -43,10 +44,11 @@ class Origin:
         with located(self.describe(place), RecipeError):
             yield
 
-    def path(self, key: str, given: str) -> Path:
+    def path(self, given: str, *place: str) -> Path:
         """Resolve a path: from the recipe's folder, or as typed if it came as an override."""
         path = Path(given).expanduser()
-        return path if (key,) in self.overridden else self.folder / path
+        typed = any(place[:length] in self.overridden for length in (1, 2))
+        return path if typed else self.folder / path
 
 
 def load_recipe(
@@ -66,8 +68,12 @@ def load_recipe(
         )
     if "name" not in given:
         _override(data, ["name"], re.sub(r"[^\w.-]+|^\W", "_", name))
+    return _validated(Recipe, data, origin), origin
+
+
+def _validated(section: type[S], data: dict[str, Any], origin: Origin) -> S:
     try:
-        return Recipe.model_validate(data), origin
+        return section.model_validate(data)
     except ValidationError as invalid:
         error = invalid.errors(include_url=False)[0]
         place, message = error["loc"], error["msg"].removeprefix("Value error, ")
@@ -80,6 +86,14 @@ def load_recipe(
         elif error["type"] != "value_error":
             message = f"{error['input']!r:.60} is not allowed. {message.replace('Input', 'It')}."
         raise RecipeError(f"{origin.describe(place)}: {message}") from None
+
+
+def load_settings(settings: Iterable[str], section: type[S]) -> S:
+    """Return the `section` that some `--set` flags describe."""
+    data: dict[str, Any] = {}
+    for key, value in map(parse_setting, settings):
+        _override(data, key.split("."), value)
+    return _validated(section, data, Origin("--set"))
 
 
 def parse_setting(text: str) -> tuple[str, Any]:
@@ -124,7 +138,7 @@ def _read(source: PathLike | Mapping[str, Any]) -> tuple[dict[str, Any], Origin,
     if not path.suffix and not path.exists():
         raise RecipeError(f"{unknown('preset', str(source), preset_names())} Or give a YAML file.")
     with located(path, RecipeError):
-        data, lines = parse_yaml(decode(read_bytes(path, MAX_RECIPE_BYTES)))
+        data, lines = parse_yaml(decode(read_bytes(path, MAX_RECIPE_BYTES)).replace(":\xa0", ": "))
         if not isinstance(data, dict):
             raise RecipeError(
                 "it holds no `key: value` lines. `gensim init lucas` prints a recipe."

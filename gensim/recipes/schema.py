@@ -17,8 +17,8 @@ MAX_ROWS = 10**13
 MAX_TEST_SETS = 1000
 MAX_EXPERIMENTS = 2000
 NO_TARGET = "none"
-SOURCES = ("model", "random", "genes")
-MODEL_KEYS = ("random", "genes", "hidden", "confounders", "selection")
+SOURCES = ("model", "random", "genes", "table")
+MODEL_KEYS = ("random", "genes", "table", "read", "fit", "hidden", "confounders", "selection")
 """The keys whose whole effect is in the model that a release stores."""
 
 
@@ -39,6 +39,8 @@ def _integer(value: Any) -> Any:
     """Take 20,000, 20_000 and 2e4 for what they mean."""
     if isinstance(value, str) and re.fullmatch(r"\d{1,3}(,\d{3})+", value):
         return value.replace(",", "")
+    if isinstance(value, str) and re.fullmatch(r"\d{1,3}\.\d{3}", value):
+        raise ValueError(f"the point in {value} is ambiguous. Write the number without it.")
     if isinstance(value, str) and re.fullmatch(r"\d+(\.\d+)?[eE]\+?\d\d?", value):
         return float(value)
     return value
@@ -51,6 +53,11 @@ def _amount(value: Any) -> Any:
     if text == "all" or (re.fullmatch(r"\d+(\.\d+)?%", text) and float(text[:-1]) <= 100):
         return text
     raise ValueError(f"{value!r} is no amount. Use a count, a share such as 50%, or all.")
+
+
+def _pick(value: Any) -> Any:
+    roles = ("parents", "children", "spouses", "others")
+    return dict.fromkeys(roles, "all") if _lower(value) == "all" else value
 
 
 def _clamps(value: Any) -> Any:
@@ -145,15 +152,7 @@ class Pick(Section):
 
 class ClampRecipe(Section):
     clamps: Annotated[Any, BeforeValidator(_clamps)] = None
-    pick: Pick | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _pick_all(cls, data: Any) -> Any:
-        if isinstance(data, Mapping) and _lower(data.get("pick")) == "all":
-            roles = ("parents", "children", "spouses", "others")
-            return {**data, "pick": dict.fromkeys(roles, "all")}
-        return data
+    pick: Annotated[Pick | None, BeforeValidator(_pick)] = None
 
 
 class SetRecipe(ClampRecipe):
@@ -187,6 +186,33 @@ class GenesRecipe(Section):
     children: int = 13
     spouses: int = 6
     positive_share: Share = 0.09
+
+
+class ReadRecipe(Section):
+    """The options of `read_table`."""
+
+    separator: str | None = None
+    decimal: str | None = None
+    header: int | None = None
+    sheet: str | None = None
+    missing: Names | None = None
+    types: dict[str, str] | None = None
+
+
+class FitRecipe(Section):
+    """The options of `fit`."""
+
+    max_parents: int = 5
+    graph: Any = None
+    required: Any = None
+    forbidden: Any = None
+
+
+class FitSettings(Section):
+    """What `gensim fit --set` can change."""
+
+    read: ReadRecipe = ReadRecipe()
+    fit: FitRecipe = FitRecipe()
 
 
 class SelectionRecipe(Section):
@@ -237,6 +263,9 @@ class Recipe(Section):
     model: Annotated[Any, BeforeValidator(_model)] = None
     random: RandomRecipe | None = None
     genes: GenesRecipe | None = None
+    table: str | None = None
+    read: ReadRecipe | None = None
+    fit: FitRecipe | None = None
     hidden: Names = []
     confounders: Annotated[int, Field(ge=0)] = 0
     selection: SelectionRecipe | None = None

@@ -53,8 +53,7 @@ def build(
     threads = thread_count(workers)
     check_destination(destination, force=force)
     plan = plan_release(wanted, origin)
-    final = destination.resolve()  # The working folder may be the one that is replaced.
     with staged(destination, force=force) as root:
         write_release(plan, root, threads, progress or (lambda done, total: None))
     log.info("%s.", plan.task.describe())
-    return open_release(final)
+    return open_release(destination)

@@ -5,9 +5,10 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from causal_gensim.generators.graphs import children_of
-from causal_gensim.generators.manipulations import Replace
+from causal_gensim.generators.manipulations import Replace, as_manipulation
 from causal_gensim.generators.marginals import marginal_laws
-from causal_gensim.generators.mechanisms.clamps import Randomized
+from causal_gensim.generators.mechanisms.base import Mechanism
+from causal_gensim.generators.mechanisms.clamps import Constant, Randomized
 from causal_gensim.generators.model import Model
 from causal_gensim.noise.errors import RecipeError, match
 from causal_gensim.noise.streams import Stream
@@ -54,10 +55,21 @@ def experiments_and_sets(
             changed = model.do(
                 {n: Replace(Randomized(laws[n])) if v is None else v for n, v in chosen.items()}
             )
-        spelled = chosen if any(value is not None for value in chosen.values()) else list(chosen)
+        spelled: Any = {n: _spelled(value, changed.mechanisms[n]) for n, value in chosen.items()}
+        if all(value is None for value in chosen.values()):
+            spelled = list(chosen)
         resolved = wanted.model_copy(update={"clamps": spelled, "pick": None})
         regimes[key].append(Regime(chosen, changed, resolved))
     return regimes["experiments"], regimes["test_sets"]
+
+
+def _spelled(given: Any, result: Mechanism) -> Any:
+    """Return a clamp as plain data that reads back to the same mechanism."""
+    if given is None:
+        return None
+    if isinstance(result, Constant) and result.value is not None:
+        return result.value
+    return as_manipulation(given).to_data()
 
 
 def roles(model: Model, target: str | None) -> dict[str, str]:

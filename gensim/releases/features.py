@@ -42,28 +42,33 @@ def choose_features(
 
 def lay_on_grid(features: list[Feature], grid: GridRecipe) -> tuple[list[Feature], GridRecipe]:
     """Put calibrants among the features. Return them all, and the grid with its size settled."""
-    side = math.isqrt(len(features))
-    while True:
-        height = grid.height or side
-        placed: list[Feature] = []
-        for feature in (*features, None):
-            while grid.calibrant_spacing and is_calibrant(
-                len(placed), height, grid.calibrant_spacing
-            ):
-                placed.append(
-                    Feature(f"calibrant {len(placed) + 1}", "other", None, kind="calibrant")
-                )
-            placed += [feature] if feature else []
-        width = grid.width or -(-len(placed) // height)
-        if grid.height or (width <= (grid.width or side) and len(placed) <= height * width):
+    height = grid.height or math.isqrt(len(features))
+    while len(placed := _with_calibrants(features, height, grid)) > height * (grid.width or height):
+        if grid.height:
             break
-        side += 1
+        height += 1
+    if not (grid.height or grid.width):  # `marti_filter` finds the height from the column count.
+        placed += map(_calibrant, range(len(placed), (height - 1) ** 2 + 1))
+    width = grid.width or -(-len(placed) // height)
     if any(feature.kind != "calibrant" for feature in placed[height * width :]):
         raise RecipeError(
             f"a grid of {height} x {width} has too few cells for {len(features):,} features and "
             "their calibrants. Enlarge it, or leave its height and width empty."
         )
     return placed[: height * width], grid.model_copy(update={"height": height, "width": width})
+
+
+def _with_calibrants(features: list[Feature], height: int, grid: GridRecipe) -> list[Feature]:
+    placed: list[Feature] = []
+    for feature in (*features, None):
+        while grid.calibrant_spacing and is_calibrant(len(placed), height, grid.calibrant_spacing):
+            placed.append(_calibrant(len(placed)))
+        placed += [feature] if feature else []
+    return placed
+
+
+def _calibrant(cell: int) -> Feature:
+    return Feature(f"calibrant {cell + 1}", "other", None, kind="calibrant")
 
 
 def column_numbers(features: Sequence[Feature], variables: Collection[str]) -> list[int]:

@@ -26,7 +26,7 @@ CALIBRANT_SD = 0.001
 
 @final
 class Instrument:
-    """Applies, in order: noise, missing cells, one-hot coding, the grid's field, and rounding."""
+    """Applies, in order: noise, missing cells, one-hot coding, scaling, the grid's field."""
 
     def __init__(
         self,
@@ -40,7 +40,9 @@ class Instrument:
         self._names = {k: feature.variable for k, feature in enumerate(features)}
         self._effects: list[tuple[Effect, bool]] = []
         self._whole = [feature.states is not None for feature in features]
-        self._gaps = any(None in (feature.states or ()) for feature in features)
+        self._gaps = model._layout.gaps or any(
+            None in (feature.states or ()) for feature in features
+        )
         steps = recipe.measurement_noise, recipe.missing, recipe.grid, recipe.quantise
         self._inexact = self._gaps or not all(self._whole) or any(steps)
         if recipe.measurement_noise:
@@ -50,13 +52,18 @@ class Instrument:
             with origin.at("missing"):
                 self._add_gaps(recipe.missing, stream.child("missing"))
         self._add(self._one_hot)
+        rounding = recipe.quantise
+        if rounding and rounding.scale == "column":
+            columns = [k for k in self._chosen(None) if not self._whole[k]]
+            self._add(measurement.quantise_columns(self._pilot, columns, rounding.top))
         if recipe.grid:
             self._add_grid(recipe.grid)
-        if recipe.quantise:
+        if rounding:
             columns = [k for k, whole in enumerate(self._whole) if not whole]
-            together = recipe.quantise.scale == "global"
-            quantiser = measurement.quantise_globally if together else measurement.quantise_columns
-            self._add(quantiser(self._pilot, columns, recipe.quantise.top))
+            if rounding.scale == "global":
+                self._add(measurement.quantise_globally(self._pilot, columns, rounding.top))
+            elif recipe.grid:
+                self._add(measurement.round_off(columns))
             self._whole = [True] * len(features)
         self.__dict__.pop("_pilot", None)
 

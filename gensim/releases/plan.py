@@ -1,5 +1,6 @@
 """Everything that a release will hold, decided and checked before a byte is written."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, final
@@ -136,7 +137,7 @@ def plan_release(recipe: Recipe, origin: Origin) -> Plan:
 def _stored_model(recipe: Recipe) -> dict[str, Any]:
     """Point at the stored model, and keep the keys that made it only as a record."""
     made = recipe.model_dump(include=set(MODEL_KEYS), exclude_none=True)
-    made = {key: value for key, value in made.items() if value}
+    made = json.loads(json.dumps({key: value for key, value in made.items() if value}, default=str))
     cleared = {key: Recipe.model_fields[key].default for key in MODEL_KEYS}
     return cleared | {"model": "model.json", "made_with": made or recipe.made_with}
 

@@ -58,10 +58,12 @@ def readme(plan: Plan) -> str:
         *(_entries(plan) if predicting else ()),
         *(_names(plan) if plan.recipe.show_names else ()),
     ]
-    return "\n\n".join(parts) + "\n"
+    return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def _table(titles: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> str:
+    if not rows:
+        return ""
     return "\n".join(f"| {' | '.join(row)} |" for row in (titles, ("---",) * len(titles), *rows))
 
 
@@ -74,11 +76,12 @@ def _files(plan: Plan) -> list[tuple[str, ...]]:
     if recipe.experiments:
         rows.append(("`NAME_train.manip`", "For each training cell, 1 if it was manipulated"))
     kept = ", and kept by the organisers, who run your code on it" * recipe.private_test_data
-    rows += [
+    of_tests: list[tuple[str, ...]] = [
         (f"`NAME_test{suffix}`", f"Laid out like the training data{kept}"),
         ("`NAME.param`", "Sizes, and the sum of all cells as a check"),
         ("`NAME_feat.manip`", "The manipulated columns of a test set, where they are disclosed"),
     ]
+    rows += of_tests if plan.sets else []
     if recipe.grid:
         grid = (
             f"The features lie column by column on a grid {recipe.grid.height} high and "

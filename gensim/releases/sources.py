@@ -1,4 +1,8 @@
-"""From a recipe to its model and target: loaded or generated, then confounded and selected."""
+"""From a recipe to its model and target: loaded, generated or fitted, then confounded and selected."""
+
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from causal_gensim.formats.models import CATALOGUE, load_model
 from causal_gensim.generators.biases import hide_confounders, select_on
@@ -12,6 +16,11 @@ from causal_gensim.recipes.loading import Origin
 from causal_gensim.recipes.schema import NO_TARGET, SOURCES, Recipe, SelectionRecipe
 from causal_gensim.releases.clamps import variable
 
+if TYPE_CHECKING:
+    from causal_gensim.formats.tables import RealTable
+
+log = logging.getLogger(__name__)
+
 
 def model_and_target(recipe: Recipe, origin: Origin, stream: Stream) -> tuple[Model, str | None]:
     given = [key for key in SOURCES if getattr(recipe, key) is not None]
@@ -20,12 +29,29 @@ def model_and_target(recipe: Recipe, origin: Origin, stream: Stream) -> tuple[Mo
             raise RecipeError("no model is given. Name a network file, as in --set model=FILE.")
         if len(given) > 1:
             raise RecipeError(f"{' and '.join(given)} each give a model. Leave all but one empty.")
-        model = _source(recipe, origin, stream.seed)
+        if recipe.table is None:
+            model = _source(recipe, origin, stream.seed)
+        else:
+            from causal_gensim.resimulation.fitting import fit_table
+
+            table = real_table(recipe, origin)
+            options = {key: _edges(value, origin, "fit", key) for key, value in recipe.fit or ()}
+            model = fit_table(table, seed=stream.seed, **options)
+            recipe = recipe.model_copy(update={"target": table.target or recipe.target})
     if recipe.hidden:
         with origin.at("hidden"):
             model = model._extended(hidden=[variable(model, name) for name in recipe.hidden])
     with origin.at("target"):
         target = _target(model, recipe)
+    if model.manipulated:
+        with origin.at("model"):
+            if barred := sorted(model.manipulated & {target, *model.hidden}):
+                raise RecipeError(
+                    f"it has a manipulation of {barred[0]}, and a release never clamps the target "
+                    "or a hidden variable. Use the natural model."
+                )
+            # What the model came with holds in every set, so it is this release's nature.
+            model = Model(model.mechanisms, hidden=model.hidden, selection=model.selection)
     if recipe.confounders:
         with origin.at("confounders"):
             model = hide_confounders(model, recipe.confounders, target, stream.child("confounders"))
@@ -40,19 +66,38 @@ def model_and_target(recipe: Recipe, origin: Origin, stream: Stream) -> tuple[Mo
     return model, target
 
 
+def real_table(recipe: Recipe, origin: Origin) -> "RealTable":
+    from causal_gensim.formats.tables import EXAMPLE, describe_types, load_table
+
+    source = recipe.table if recipe.table == EXAMPLE else origin.path(recipe.table or "", "table")
+    untargeted = (recipe.target or "").lower() == NO_TARGET
+    table = load_table(source, None if untargeted else recipe.target, **dict(recipe.read or ()))
+    log.info("%s", describe_types(table.types))
+    if table.target is None and not untargeted:
+        raise RecipeError("no target is given. Name a column, as in --set target=NAME.")
+    return table._replace(target=None) if untargeted else table
+
+
+def _edges(given: Any, origin: Origin, *place: str) -> Any:
+    return origin.path(given, *place) if isinstance(given, str) else given
+
+
 def _source(recipe: Recipe, origin: Origin, seed: int) -> Model:
     target = None if (recipe.target or NO_TARGET).lower() == NO_TARGET else recipe.target
     if recipe.random:
         options = dict(recipe.random)
-        if not isinstance(options["graph"], str):
-            options |= {"n_variables": None, "n_edges": None}
+        if not isinstance(graph := options["graph"], str) or Path(graph).suffix:
+            from causal_gensim.formats.tables import read_edges
+
+            edges = read_edges(_edges(graph, origin, "random", "graph"))
+            options |= {"graph": edges, "n_variables": None}
         return random_model(**options, target=target, seed=seed)
     if recipe.genes:
         return gene_network(**dict(recipe.genes), target=target or "Target", seed=seed)
     if isinstance(recipe.model, dict):
         return model_from_data(recipe.model)
     built_in = recipe.model.lower() in CATALOGUE
-    return load_model(recipe.model if built_in else origin.path("model", recipe.model))
+    return load_model(recipe.model if built_in else origin.path(recipe.model, "model"))
 
 
 def _target(model: Model, recipe: Recipe) -> str | None:
@@ -70,6 +115,8 @@ def _target(model: Model, recipe: Recipe) -> str | None:
 
 def _selected(model: Model, target: str | None, wanted: SelectionRecipe, stream: Stream) -> Model:
     if wanted.keep:
+        if wanted.model_fields_set != {"keep"}:
+            raise RecipeError("keep names the whole selection. Leave the other keys out.")
         return model._extended(selection={variable(model, n): s for n, s in wanted.keep.items()})
     if isinstance(wanted.variables, list):
         causes = [variable(model, name) for name in wanted.variables]

@@ -16,6 +16,7 @@ from causal_gensim.formats.models import model_text
 from causal_gensim.formats.text import write_text
 from causal_gensim.formats.writers import WRITERS, number_lines
 from causal_gensim.generators.engine import batch_rows, in_order, spans
+from causal_gensim.noise.errors import RecipeError
 from causal_gensim.recipes.loading import recipe_text
 from causal_gensim.releases.manifest import write_manifest
 from causal_gensim.releases.plan import Block, Plan, Split
@@ -115,7 +116,11 @@ def _write_split(
 
 def _totals(block: Block) -> _Totals:
     add = np.nansum if block.cells.dtype.kind == "f" else np.sum
-    totals = _Totals(math.fsum(add(block.cells, axis=0).tolist()))
+    with np.errstate(all="ignore"):
+        sums = add(block.cells, axis=0)
+    if not (abs(sums) < 1e290).all():
+        raise RecipeError("the data overflow. Use smaller clamps, noise or amplitude.")
+    totals = _Totals(math.fsum(sums.tolist()))
     if block.targets is not None and block.targets.dtype.kind == "i":
         totals.classes.update(block.targets.tolist())
     return totals

@@ -40,7 +40,10 @@ def score(release: PathLike | Release, submission: PathLike) -> dict[str, Any]:
             f"{opened.path} has no target or no test set, so no predictions to score."
         )
     with located(source, SubmissionError):
-        found = collect(source, _limits(opened))
+        found = collect(source, limits := _limits(opened))
+    for name in found.others:
+        if (meant := name.rpartition(".")[0]) in limits and meant not in found.files:
+            raise SubmissionError(f"{source}: {name} has one suffix too many. Rename it {meant}.")
     entry = _Entry(opened, source, found)
     sets = {name: entry.score_set(name) for name in opened.sets}
     tscores = [figures["tscore"] for figures in sets.values()]

@@ -46,8 +46,8 @@ def parse_predictions(text: str, *, rows: int, widths: Collection[int]) -> Float
     if values.shape[1] not in widths:
         raise SubmissionError(
             f"it has {values.shape[1]} columns, and needs {' or '.join(map(str, sorted(widths)))}. "
-            "A multiclass task takes one for each class. Otherwise several columns need an slist, "
-            "and stand for its first 1, 2, 4, ... and all features. Write decimals with a point."
+            "A multiclass task takes one for each class, and a binary one only the positive "
+            "class's. Nested columns need an slist, and stand for its first 1, 2, 4, ... features."
         )
     return values
 
@@ -56,7 +56,13 @@ def parse_features(text: str, n_features: int) -> list[int]:
     """Return distinct 1-based feature numbers, in the order given."""
     lines = _lines(text)
     seen: dict[int, int] = {}
-    for number, line in lines[_heading_length(lines, len(lines) - 1) :]:
+    # A line with a digit may hold features, so it is never passed over as a title.
+    worded = next((k for k, (_, line) in enumerate(lines) if re.search(r"\d", line)), 0)
+    lines = lines[_heading_length(lines, worded) :]
+    pairs = [[_number(word) for word in _words(line)] for _, line in lines]
+    if len(pairs) > 1 and all(len(p) == 2 and p[0] == k for k, p in enumerate(pairs, 1)):
+        raise SubmissionError("its first column only counts the rows. Leave that column out.")
+    for number, line in lines:
         for word in _words(line):
             value = _number(word)
             if value is None or not value.is_integer() or not 1 <= value <= n_features:
@@ -75,7 +81,8 @@ def parse_features(text: str, n_features: int) -> list[int]:
 
 def _lines(text: str) -> list[Line]:
     """Return the lines that hold anything, numbered, without quotes and brackets."""
-    bare = text.translate({ord(mark): " " for mark in "\"'[]"} | {0x2212: "-"})
+    text = re.sub(r'(?m)^""$', "NaN", text)  # As pandas writes a lone missing value.
+    bare = text.translate({ord(mark): " " for mark in "\"'[]\ufeff\u200b"} | {0x2212: "-"})
     lines = ((number, line.strip(_PADDING)) for number, line in enumerate(bare.split("\n"), 1))
     return [(number, line) for number, line in lines if line]
 

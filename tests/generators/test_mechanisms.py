@@ -145,8 +145,8 @@ def test_every_mechanism_keeps_the_guarantees(selection, tmp_path):
     for copy in (cg.load_model(tmp_path / "m.json"), pickle.loads(pickle.dumps(model))):
         assert copy == model
         assert copy.sample(2000, seed=3).equals(frame.head(2000))
-    changed = model.do({"Pick": 7}).sample(20_000, seed=3) != frame
-    assert list(frame.columns[changed.any()]) == ["Pick", "Size"]
+    changed = model.do({"Pick": 7}).sample(20_000, seed=3)
+    assert [v for v in frame if not changed[v].equals(frame[v])] == ["Pick", "Size", "Leaf"]
     json.loads((tmp_path / "m.json").read_text(), parse_constant=pytest.fail)
 
 
@@ -172,6 +172,20 @@ def test_selection_gives_the_conditional_distribution_and_twins_follow_its_rows(
     np.testing.assert_allclose(twins, frame - [0, 10, 10], atol=1e-12)
     with pytest.raises(cg.GensimError, match="accepts almost nothing"):
         model.do({"B": cg.Shift(-10)}).sample(1)
+
+
+def test_trees_gaps_and_input_curves_do_what_they_say():
+    model = every_kind()
+    frame = model.sample(100_000, seed=0)
+    gaps, odd = frame["Gappy"].isna(), frame["Pick"] != 6
+    leaves = np.select([gaps, ~odd, frame["Gappy"] < 0.5], [0, 0.8, 0.5], 0.1)
+    assert all(share_fits(frame["Leaf"][leaves == p] > 1, p) for p in (0, 0.8, 0.5, 0.1))
+    assert follows(frame["Leaf"][frame["Leaf"] > 1], stats.uniform(1, 4))
+    assert share_fits(gaps[frame["Coin"] == 1], 0.7)
+    assert frame["Gappy"].equals(frame["Gappy"].round(1))
+    curve = model.mechanisms["Scored"].inputs["Gappy"]
+    scores = np.nan_to_num(np.interp(frame["Gappy"], curve.x, curve.y))
+    assert follows(frame["Scored"] - 2 * scores, stats.norm())
 
 
 def test_a_zero_weight_is_no_edge():

@@ -167,7 +167,7 @@ for m in model, model.do({"Fatigue": cg.Randomize(), "Smoking": 1}):
 from support import every_kind
 model = every_kind()
 cells = model.do({"Net": cg.Randomize(), "Walk": cg.Shift(1)}).sample(3000, seed=1, start=700)
-print(hashlib.sha256(cells.to_numpy("<f8").tobytes("C")).hexdigest()[:16])
+print(hashlib.sha256(cells.fillna(-1).to_numpy("<f8").tobytes("C")).hexdigest()[:16])
 """
 
 

@@ -242,3 +242,23 @@ def test_a_newer_release_asks_for_an_upgrade(lucas_release, tmp_path):
     Path(tmp_path, "private/manifest.json").write_text(manifest)
     with pytest.raises(cg.GensimError, match="Upgrade"):
         cg.open_release(tmp_path)
+
+
+def test_an_existing_folder_keeps_its_permissions_and_an_edited_readme(tmp_path):
+    (out := tmp_path / "out").mkdir(0o700)
+    for _ in range(2):
+        cg.build("lucas", out, overrides=SMALL, force=True)
+    assert out.stat().st_mode & 0o777 == 0o700
+    (out / "public/README.md").write_text("My own rules")
+    with pytest.raises(cg.GensimError, match="README"):
+        cg.build("lucas", out, force=True)
+
+
+def test_a_model_cannot_bring_a_clamped_target(lucas, tmp_path):
+    with pytest.raises(cg.GensimError, match="never clamps the target"):
+        build(tmp_path, lucas.do({"Lung_Cancer": cg.Randomize()}), "Lung_Cancer")
+
+
+def test_python_values_are_stored_as_they_were_understood(lucas, tmp_path):
+    clamps = {"Smoking": True, "Allergy": np.int64(0), "Anxiety": 1.0}
+    assert cg.verify(build(tmp_path, lucas, "Lung_Cancer", test_sets=[{"clamps": clamps}])) == []

@@ -98,7 +98,7 @@ HABITS = {
     "european": lambda text: text.replace(" ", ";").replace(".", ","),
     "blank lines": lambda text: "\n" + text + "\n,,\n \n",
     "no final newline": str.rstrip,
-    "title and header": lambda text: "My entry 2\n\nvalue\n" + text,
+    "title and header": lambda text: "My entry\n\nvalue\n" + text,
     "list on a line": lambda text: text.replace("\n", ", ") if len(text) < 20 else text,
     "list as floats": lambda text: text.replace("\n", ".0e+00\n") if len(text) < 20 else text,
 }
@@ -150,6 +150,13 @@ def test_decimal_commas_are_read_only_where_they_are_certain():
             "counts the rows",
         ),
         ("lucas1_feat.slist", lambda lines: ["1", "12"], "line 2: '12' is not a feature number"),
+        (
+            "lucas1_test.predict",
+            lambda lines: ["0", *["1"] * 9999, '""'],
+            "10001: a prediction is NaN",
+        ),
+        ("lucas1_feat.slist", lambda lines: ["Features: 1 5", "7"], "line 1: 'Features:' is not"),
+        ("lucas1_feat.slist", lambda lines: ['"x"', '"1" 5', '"2" 9'], "counts the rows"),
         ("lucas1_feat.slist", lambda lines: ["0 4"], "numbered from 1 to 11"),
         ("lucas1_feat.slist", lambda lines: ["Smoking"], "'Smoking' is not a feature number"),
         ("lucas1_feat.slist", lambda lines: ["1", "5", "1"], "line 3: feature 1 is repeated"),

@@ -223,3 +223,26 @@ def test_the_grid_is_column_major_and_fits_any_recipe(tmp_path):
 def test_impossible_requests_are_refused(gensim, preset, setting, message):
     result = gensim("build", preset, "--set", setting, "--seed", 1)
     assert (result.status, message in result.err) == (2, True)
+
+
+def test_a_natural_clamp_stays_invisible_under_selection():
+    model = cg.Model(
+        {
+            "A": coin(chances=[0.5]),
+            "B": coin("A", chances=[0, 1]),
+            "S": coin("A", chances=[0.2, 0.8]),
+        },
+        selection={"S": 1},
+    )
+    frame = model.do({"A": cg.Randomize(), "B": cg.Randomize()}).sample(20_000, seed=0)
+    assert share_fits(frame["A"], 0.8)
+    assert share_fits(frame["B"], 0.8)
+
+
+@pytest.mark.parametrize("genes", [48, 140, 141])
+def test_the_filter_finds_the_default_grid_and_calibrants_stay_at_zero(genes, tmp_path):
+    keys = {"genes.n_genes": genes, "grid": {}, "test_rows": 50}
+    release = cg.build("reged", tmp_path, seed=1, overrides=keys)
+    height = int(np.ceil(np.sqrt(release.manifest["features"])))
+    assert f"grid {height} high" in (tmp_path / "public/README.md").read_text()
+    assert abs(release.test(0)[0][:, release.columns["kind"] == "calibrant"]).max() <= 1

@@ -1,0 +1,1 @@
+"""Learning a model from a real table."""

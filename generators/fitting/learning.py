@@ -1,0 +1,150 @@
+"""From a typed table to a model: its graph, then each variable's mechanism."""
+
+import hashlib
+import logging
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from threadpoolctl import threadpool_limits
+
+from causal_gensim.generators.fitting.choice import Options, copy_of, fit_mechanism
+from causal_gensim.generators.fitting.structure import Search
+from causal_gensim.generators.fitting.variables import Variable
+from causal_gensim.generators.graphs import causal_order, children_of, parents_from
+from causal_gensim.generators.mechanisms.base import Mechanism
+from causal_gensim.generators.model import Model
+from causal_gensim.generators.trials import Trial
+from causal_gensim.noise.errors import ModelError, listing, located, match
+from causal_gensim.noise.records import whole
+from causal_gensim.noise.streams import Stream
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+log = logging.getLogger(__name__)
+MIN_ROWS = 30
+MAX_COLUMNS = 50_000
+THOROUGH_COLUMNS = 200
+Edges = set[tuple[str, str]]
+
+
+def learn_model(
+    table: "pd.DataFrame",
+    *,
+    target: str | None,
+    max_parents: int,
+    graph: Any,
+    required: Any,
+    forbidden: Any,
+    seed: int | None,
+) -> Model:
+    """Fit a table whose columns are floats or Categoricals. `gensim.fit` describes the options."""
+    most = whole("max_parents", max_parents, 1, 12)
+    if len(table) < MIN_ROWS or table.shape[1] > MAX_COLUMNS:
+        raise ModelError(
+            f"the table has {len(table):,} rows and {table.shape[1]:,} columns. Fitting needs at "
+            f"least {MIN_ROWS} rows, and at most {MAX_COLUMNS:,} columns."
+        )
+    if graph is not None and (required or forbidden):
+        raise ModelError("give either a whole graph, or required and forbidden edges.")
+    variables = {name: Variable.of(name, column) for name, column in table.items()}
+    must = _edges(
+        "required" if graph is None else "graph", required if graph is None else graph, variables
+    )
+    never = _edges("forbidden", forbidden, variables)
+    causes: dict[str, list[str]] = {name: [] for name in variables}
+    for cause, effect in sorted(must):
+        causes[effect].append(cause)
+        if (cause, effect) in never:
+            raise ModelError(f"the edge {cause} -> {effect} is both required and forbidden.")
+    causal_order(causes)
+
+    stream = Stream.of(seed, "fit")
+    copies = {} if graph is not None else _copies(variables, target, must | never)
+    options = {}
+    for name in variables:
+        given = [variables[cause] for cause in causes[name]]
+        options[name] = Options(given, given, given, max(most, len(given)))
+    active = [v for name, v in variables.items() if not v.constant and name not in copies]
+    with threadpool_limits(1):  # The matrices are small, and sums must not depend on the threads.
+        if graph is None and len(active) > 1:
+            options |= _searched(active, target, most, must, never)
+        for name, original in copies.items():
+            options[name] = Options([original], [original], [original], 1)
+        trial = Trial(min(max(8 * len(table), 2048), 2**16, 2**25 // len(variables)), stream)
+        mechanisms: dict[str, Mechanism] = {}
+        for name in causal_order({n: [c.name for c in options[n].candidates] for n in variables}):
+            made = (
+                copy_of(copies[name])
+                if name in copies
+                else fit_mechanism(variables[name], options[name], trial)
+            )
+            trial.add(name, mechanisms.setdefault(name, made))
+    for cause, effect in sorted(must):
+        if cause not in mechanisms[effect].parents:
+            raise ModelError(
+                f"the edge {cause} -> {effect} cannot matter: in this table {effect} does not vary "
+                f"with {cause} at all. Remove the edge."
+            )
+    model = Model({name: mechanisms[name] for name in variables})
+    if target is not None:
+        sides = {"causes": model._parents[target], "effects": children_of(model._parents)[target]}
+        if lacking := [side for side, found in sides.items() if not found]:
+            log.warning("In the fitted model %s has no %s.", target, " and no ".join(lacking))
+    return model
+
+
+def _edges(what: str, given: Any, variables: dict[str, Variable]) -> Edges:
+    def column(name: str) -> str:
+        return name if name in variables else match("column", name, variables)
+
+    with located(what):
+        graph = parents_from(() if given is None else given)
+        return {(column(cause), column(effect)) for effect in graph for cause in graph[effect]}
+
+
+def _copies(
+    variables: dict[str, Variable], target: str | None, named: Edges
+) -> dict[str, Variable]:
+    """Return the original of each column that repeats another, unless the user gave it edges."""
+    spoken_for = {name for edge in named for name in edge}
+    originals: dict[Any, Variable] = {}
+    copies = {}
+    for name in sorted(variables, key=lambda name: name != target):
+        v = variables[name]
+        original = originals.setdefault((v.states, hashlib.blake2b(v.values.tobytes()).digest()), v)
+        if original is not v and not v.constant and name not in spoken_for:
+            copies[name] = original
+    if copies:
+        log.info("Columns that repeat another become its exact children: %s.", listing(copies))
+    return copies
+
+
+def _searched(
+    active: Sequence[Variable],
+    target: str | None,
+    most: int,
+    must: Edges,
+    never: Edges,
+) -> dict[str, Options]:
+    place = {v.name: k for k, v in enumerate(active)}
+    required, forbidden = (
+        {(place[a], place[b]) for a, b in edges if a in place and b in place}
+        for edges in (must, never)
+    )
+    search = Search(
+        active,
+        target=None if target is None else place[target],
+        max_parents=most,
+        required=required,
+        forbidden=forbidden,
+    )
+    options, causes_of_target = {}, [] if target is None else search.parents[place[target]]
+    for k, v in enumerate(active):
+        needed = [active[u] for u in search.parents[k] if (u, k) in search.required]
+        linear = [active[u] for u in search.parents[k]]
+        candidates = [active[u] for u in search.earlier_candidates(k)]
+        near = any(u.name == target for u in (v, *linear)) or k in causes_of_target
+        thorough = near or len(active) <= THOROUGH_COLUMNS
+        options[v.name] = Options(needed, linear, candidates, max(most, len(needed)), thorough)
+    return options

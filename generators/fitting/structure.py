@@ -1,0 +1,224 @@
+"""Learning a causal order, and a sparse graph along it.
+
+Every variable is embedded as normal scores or state indicators, and scored as if those were
+Gaussian (the degenerate Gaussian score of Andrews, Ramsey and Cooper, 2019). A variable's parents
+come from a short list of candidates, so time grows little faster than the number of variables.
+"""
+
+import math
+from collections.abc import Sequence, Set
+from typing import Any, final
+
+import numpy as np
+
+from causal_gensim.generators.fitting.variables import Variable
+from causal_gensim.generators.graphs import causal_order
+from causal_gensim.generators.layout import Column
+from causal_gensim.noise.lazy import kernels
+from causal_gensim.noise.records import Floats
+
+Edge = tuple[int, int]
+_KERNELS = "generators.fitting._structure_kernels"
+_CANDIDATES, _LATE_CANDIDATES = 6, 3
+_NARROW = 60
+"""In a table of up to so many variables, all are candidates of each."""
+
+_TARGET_CANDIDATES = 40
+_SWEEPS = 8
+
+
+@final
+class Search:
+    """After construction, `parents` is the graph and `ranks` a causal order of it."""
+
+    def __init__(
+        self,
+        variables: Sequence[Variable],
+        *,
+        target: int | None,
+        max_parents: int,
+        required: Set[Edge],
+        forbidden: Set[Edge],
+    ) -> None:
+        self.target, self.most = target, max_parents
+        self.required, self.forbidden = set(required), forbidden
+        parts = [_embedding(variable) for variable in variables]
+        self.cells, self.sizes = np.concatenate(parts), np.array([len(part) for part in parts])
+        self.firsts = np.cumsum(self.sizes) - self.sizes
+        count = len(parts)
+        self.candidates: list[dict[int, None]] = [{} for _ in range(count)]
+        self.parents: list[list[int]] = [[] for _ in range(count)]
+        # Start with the hubs, those most related to all the rest, so that the rest hang from them.
+        rows = self.cells
+        reach = (rows @ rows.T) ** 2 if len(rows) < rows.shape[1] else rows @ (rows.T @ rows) * rows
+        hubs = np.add.reduceat(reach.sum(axis=1), self.firsts) / self.sizes
+        self.ranks = np.argsort(np.argsort(-hubs, kind="stable")).astype(np.float64)
+        self._nominate(count if count <= _NARROW else _CANDIDATES, earlier=False)
+        if count > _NARROW:
+            for _ in range(2):
+                self._nominate(_LATE_CANDIDATES, earlier=True)
+                self._search(sweeps=0)
+        self._search(sweeps=_SWEEPS)
+        if count > _NARROW:
+            self._nominate(_LATE_CANDIDATES, earlier=True)
+            self._search(sweeps=0)
+        if target is not None:
+            self._give_causes_and_effects(target)
+
+    def earlier_candidates(self, v: int) -> list[int]:
+        allowed = (u for u in self.candidates[v] if (u, v) not in self.forbidden)
+        return [u for u in allowed if self.ranks[u] < self.ranks[v]]
+
+    def _rows(self, variables: Sequence[int]) -> Column:
+        return np.array(
+            [r for v in variables for r in range(self.firsts[v], self.firsts[v] + self.sizes[v])],
+            int,
+        )
+
+    def _nominate(self, count: int, *, earlier: bool) -> None:
+        """Add the variables that best explain what each one's present parents leave open."""
+        cells, total = self.cells.astype(np.float32), len(self.sizes)
+        for first in range(0, total, 256):
+            group = range(first, min(first + 256, total))
+            squares = np.square(np.concatenate([self._residuals(v) for v in group]) @ cells.T)
+            strengths = np.add.reduceat(squares, self.firsts[group] - self.firsts[first], axis=0)
+            strengths = np.add.reduceat(strengths, self.firsts, axis=1)
+            strengths -= np.outer(
+                self.sizes[group], self.sizes / cells.shape[1]
+            )  # What chance gives.
+            for v, strength in zip(group, strengths, strict=True):
+                strength[[v, *self.candidates[v]]] = -np.inf
+                if earlier:
+                    strength[self.ranks > self.ranks[v]] = -np.inf
+                wanted = min(
+                    max(count, _TARGET_CANDIDATES * (v == self.target and not earlier)),
+                    total - 1 - len(self.candidates[v]),
+                )
+                best = np.argpartition(-strength, wanted)[:wanted]
+                best = best[strength[best] > -np.inf]
+                self.candidates[v].update(dict.fromkeys(best[np.argsort(-strength[best])].tolist()))
+        for v, parents in enumerate(self.parents):
+            for u in parents:  # An edge that is in use can be turned round.
+                if len(self.candidates[u]) < 4 * _CANDIDATES:
+                    self.candidates[u][v] = None
+        if self.target is not None:
+            for u in self.candidates[self.target]:
+                self.candidates[u][self.target] = None
+
+    def _residuals(self, v: int) -> Column:
+        own = self.cells[self._rows([v])]
+        if self.parents[v]:
+            causes = self.cells[self._rows(self.parents[v])]
+            gram = causes @ causes.T + 1e-6 * np.eye(len(causes))
+            own = own - np.linalg.solve(gram, causes @ own.T).T @ causes
+        return own.astype(np.float32)
+
+    def _space(self) -> tuple[Any, ...]:
+        for u, v in self.required:
+            self.candidates[v][u] = None
+        lists = [
+            [u for u in pool if (u, v) not in self.forbidden]
+            for v, pool in enumerate(self.candidates)
+        ]
+        members = np.array([u for pool in lists for u in pool], np.int64)
+        lengths = list(map(len, lists))
+        owners = np.repeat(np.arange(len(lists)), lengths)
+        blocks = (self.cells[self._rows([v, *pool])] for v, pool in enumerate(lists))
+        matrices = [block @ block.T for block in blocks]
+        offsets = np.concatenate(
+            [np.cumsum(self.sizes[[v, *pool]])[:-1] for v, pool in enumerate(lists)]
+        )
+        # BIC.
+        costs = self.sizes[members] * self.sizes[owners] * math.log(self.cells.shape[1]) / 2
+        costs[
+            [edge in self.required for edge in zip(members.tolist(), owners.tolist(), strict=True)]
+        ] = -1
+        return (
+            np.cumsum([0, *lengths]),
+            members,
+            offsets,
+            costs,
+            owners,
+            self.sizes,
+            np.concatenate([matrix.ravel() for matrix in matrices]),
+            np.cumsum([0, *(matrix.size for matrix in matrices)]),
+            np.array([len(matrix) for matrix in matrices]),
+        )
+
+    def _search(self, *, sweeps: int) -> None:
+        space, loops, count = self._space(), kernels(_KERNELS), len(self.sizes)
+        starts, members, _, _, owners = space[:5]
+        self._respect_required()
+        chosen, trial = np.zeros((2, len(members)), np.bool_)
+        order = int(space[-1].max())
+        scratch = np.zeros((order, order)), np.zeros(order, np.int64)
+        limits = self.cells.shape[1] / 2, self.most
+        scores = np.array(
+            [
+                loops.choose_parents(space, v, self.ranks, *limits, chosen, *scratch)
+                for v in range(count)
+            ]
+        )
+        ends = np.concatenate([members, owners])
+        by_end = np.argsort(ends, kind="stable")
+        touching = np.split(
+            by_end % max(len(members), 1), np.searchsorted(ends[by_end], range(1, count))
+        )
+        unsettled = np.ones(count, np.bool_)
+        for _ in range(sweeps):
+            for v in np.argsort(self.ranks).tolist():
+                if unsettled[v] and len(entries := touching[v]):
+                    others = members[entries] + owners[entries] - v
+                    turn = np.lexsort((others, self.ranks[others]))
+                    state = self.ranks, scores, *limits, chosen, trial, *scratch
+                    if loops.move_variable(space, v, entries[turn], others[turn], *state):
+                        unsettled[others] = True
+                unsettled[v] = False
+            self.ranks = np.argsort(np.argsort(self.ranks, kind="stable")).astype(np.float64)
+        spans = [slice(starts[v], starts[v + 1]) for v in range(count)]
+        for v, span in enumerate(spans):
+            loops.choose_parents(space, v, self.ranks, *limits, chosen, *scratch)
+            self.parents[v] = members[span][chosen[span]].tolist()
+
+    def _respect_required(self) -> None:
+        """Move each required effect to just after its causes, if it is not there already."""
+        causes: dict[str, list[str]] = {}
+        for u, v in sorted(self.required):
+            causes.setdefault(str(v), []).append(str(u))
+        for name in causal_order(causes):
+            for cause in causes.get(name, ()):
+                self.ranks[int(name)] = max(self.ranks[int(name)], self.ranks[int(cause)] + 1e-7)
+        self.ranks = np.argsort(np.argsort(self.ranks, kind="stable")).astype(np.float64)
+
+    def _give_causes_and_effects(self, target: int) -> None:
+        """Require one cause and one effect of the target, turning an edge round if need be."""
+        causes = self.parents[target]
+        effects = [v for v, parents in enumerate(self.parents) if target in parents]
+        ranked = [u for u in self.candidates[target] if u in causes or u in effects]
+        ranked += [u for u in effects if u not in ranked]
+        turned = False
+        for inward, present in ((False, effects), (True, causes)):
+            spare = [u for u in ranked if u in present] or ranked[:: -1 if inward else 1] * (
+                len(ranked) > 1
+            )
+            for u in spare:
+                if self._may_require(edge := (u, target) if inward else (target, u)):
+                    self.required.add(edge)
+                    turned |= u not in present
+                    break
+        if turned:
+            self._search(sweeps=_SWEEPS)
+
+    def _may_require(self, edge: Edge) -> bool:
+        ancestors, frontier = {edge[0]}, {edge[0]}
+        while frontier := {u for u, v in self.required if v in frontier} - ancestors:
+            ancestors |= frontier
+        room = edge in self.required or sum(v == edge[1] for _, v in self.required) < self.most
+        return room and edge not in self.forbidden and edge[1] not in ancestors
+
+
+def _embedding(variable: Variable) -> Floats:
+    """Return orthonormal, centred rows that span a variable's design and its pattern of gaps."""
+    rows = variable.design if variable.complete else np.vstack([variable.design, variable.known])
+    rows = rows - rows.mean(axis=1, keepdims=True)
+    return np.asarray(rows / np.linalg.norm(rows) if len(rows) == 1 else np.linalg.qr(rows.T)[0].T)

@@ -1,0 +1,1 @@
+"""Re-simulating a real table, and judging how alike the two are."""
