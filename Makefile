@@ -40,3 +40,4 @@ bench: setup
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/published.py
 	$(BIN)/python benchmarks/resimulation.py
+	$(BIN)/python benchmarks/probes.py

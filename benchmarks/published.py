@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
-from timing import header, row
+from timing import DATA, header, row
 
 import causal_gensim as cg
 
@@ -70,6 +70,26 @@ def marti(release):
     }
 
 
+def probed(release, published):
+    train, tests = release.train(), [release.test(k) for k in range(3)]
+    probe = release.columns["kind"] == "probe"
+    groups = {"all features": probe | True, "real features": ~probe, "probes": probe}
+    return {
+        f"Ridge, {name}|{figures}": [ridge(train, test, probe.index[chosen]) for test in tests]
+        for (name, chosen), figures in zip(groups.items(), published, strict=True)
+    }
+
+
+def lucap(release):
+    return probed(release, ["0.969 / 0.774 / 0.510", "- / 0.913 / 0.917", ""])
+
+
+def cina(release):
+    return probed(
+        release, ["0.967 / 0.795 / 0.550", "0.899 / 0.900 / 0.901", "0.945 / 0.499 / 0.326"]
+    )
+
+
 def spelled(values):
     return " / ".join(f"{v:.0f}" if v == round(v) > 1 or v > 99 else f"{v:.3f}" for v in values)
 
@@ -81,13 +101,15 @@ def main(presets, seeds):
         for seed in range(1, seeds + 1):
             with tempfile.TemporaryDirectory() as folder:
                 keys = {"test_rows": 5000, "format": "hdf5"}
+                if preset == "cina":
+                    keys = {"table": DATA / "tables/adult.csv.gz", "target": "Income"}
                 runs.append(FIGURES[preset](cg.build(preset, folder, seed=seed, overrides=keys)))
         for key in runs[0]:
             medians = np.median([np.atleast_1d(run[key]) for run in runs], axis=0)
             row(preset, *key.split("|"), spelled(medians))
 
 
-FIGURES = {"reged": reged, "marti": marti}
+FIGURES = {"reged": reged, "marti": marti, "lucap": lucap, "cina": cina}
 
 if __name__ == "__main__":
     counts = [int(word) for word in sys.argv[1:] if word.isdigit()] or [10]

@@ -2,6 +2,8 @@
 
 from typing import final
 
+import numpy as np
+
 from causal_gensim.generators.engine import Node, Sampler
 from causal_gensim.generators.layout import Column, Layout, States
 from causal_gensim.generators.mechanisms.base import Mechanism
@@ -14,6 +16,7 @@ class Trial:
         self.rows, self.stream = rows, stream
         self.columns: dict[str, Column] = {}
         self.states: dict[str, States | None] = {}
+        self.gappy: set[str] = set()
 
     def run(self, name: str, mechanism: Mechanism) -> Column:
         """Return the values or state numbers that `mechanism` would give variable `name`."""
@@ -27,5 +30,10 @@ class Trial:
         return batch.column(name).copy()
 
     def add(self, name: str, mechanism: Mechanism) -> Column:
-        self.columns[name], self.states[name] = self.run(name, mechanism), mechanism.states
+        self.give(name, self.run(name, mechanism), mechanism.states)
         return self.columns[name]
+
+    def give(self, name: str, column: Column, states: States | None) -> None:
+        self.columns[name], self.states[name] = column, states
+        if column.dtype.kind == "f" and np.isnan(column).any():
+            self.gappy.add(name)

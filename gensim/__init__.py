@@ -30,6 +30,7 @@ _HOMES = {
     ),
     "noise.fields": ("marti_filter",),
     "noise.errors": ("GensimError",),
+    "probing.adding": ("ProbedTable", "add_probes"),
     "releases.building": ("build",),
     "releases.release": ("Release", "open_release"),
     "releases.verifying": ("verify",),
@@ -53,6 +54,7 @@ __all__ = [
     "Neural",
     "Normal",
     "PostNonlinear",
+    "ProbedTable",
     "Randomize",
     "Release",
     "Replace",
@@ -61,6 +63,7 @@ __all__ = [
     "StudentT",
     "Table",
     "Uniform",
+    "add_probes",
     "build",
     "fidelity",
     "fit",
@@ -100,6 +103,7 @@ if TYPE_CHECKING:
     )
     from causal_gensim.noise.errors import GensimError
     from causal_gensim.noise.fields import marti_filter
+    from causal_gensim.probing.adding import ProbedTable, add_probes
     from causal_gensim.releases.building import build
     from causal_gensim.releases.release import Release, open_release
     from causal_gensim.releases.verifying import verify

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from causal_gensim.generators.fitting.choice import Options, copy_of, fit_mechanism
 from causal_gensim.generators.fitting.structure import Search
-from causal_gensim.generators.fitting.variables import Variable
+from causal_gensim.generators.fitting.variables import Variable, coded
 from causal_gensim.generators.graphs import causal_order, children_of, parents_from
 from causal_gensim.generators.mechanisms.base import Mechanism
 from causal_gensim.generators.model import Model
@@ -47,7 +47,7 @@ def learn_model(
         )
     if graph is not None and (required or forbidden):
         raise ModelError("give either a whole graph, or required and forbidden edges.")
-    variables = {name: Variable.of(name, column) for name, column in table.items()}
+    variables = {name: Variable(name, *coded(column)) for name, column in table.items()}
     must = _edges(
         "required" if graph is None else "graph", required if graph is None else graph, variables
     )

@@ -16,6 +16,16 @@ _MAX_DUMMIES = 7
 _KNOT_LEVELS = np.array([0, *ndtr(np.linspace(-2, 2, 5)), 1 - 1e-9])
 
 
+def coded(column: Any) -> tuple[Column, States | None]:
+    """Return a float Series's values, or a Categorical one's state numbers and states."""
+    if column.dtype != "category":
+        return column.to_numpy(np.float64), None
+    states, codes = tuple(column.dtype.categories.tolist()), column.array.codes
+    if (codes < 0).any():
+        return np.where(codes < 0, len(states), codes), (*states, None)
+    return codes, states
+
+
 @final
 class Variable:
     """`values` are numbers, with NaN for missing, or with `states` the numbers of states."""
@@ -33,18 +43,6 @@ class Variable:
             )
         self.ends = np.cumsum(self.counts) / self.counts.sum()
         """The share of known cells at or below each distinct value."""
-
-    @classmethod
-    def of(cls, name: str, column: Any) -> "Variable":
-        """Read a Series of floats, or a Categorical one. A missing label becomes a last state."""
-        if column.dtype != "category":
-            return cls(name, column.to_numpy(np.float64), None)
-        states, codes = tuple(column.dtype.categories.tolist()), column.array.codes
-        if (codes < 0).any():
-            return cls(
-                name, np.where(codes < 0, len(states), codes.astype(np.int16)), (*states, None)
-            )
-        return cls(name, codes, states)
 
     @property
     def constant(self) -> bool:

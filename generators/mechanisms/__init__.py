@@ -7,8 +7,9 @@ from causal_gensim.generators.mechanisms import (
     discrete,
     function,
     recorded,
+    renamed,
     table,
     tree,
 )
 
-__all__ = ["clamps", "continuous", "discrete", "function", "recorded", "table", "tree"]
+__all__ = ["clamps", "continuous", "discrete", "function", "recorded", "renamed", "table", "tree"]

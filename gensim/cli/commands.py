@@ -189,7 +189,7 @@ def fit(
 def verify(release: ReleaseFolder) -> None:
     """Check a release's checksums, rows and truth."""
     faults = cg.verify(release)
-    print("\n".join(faults) or f"{release} is whole, and agrees with its model and recipe.")
+    print("\n".join(faults) or f"{release} is sound.")
     raise typer.Exit(1 if faults else 0)
 
 
@@ -205,7 +205,8 @@ def score(
         print(json.dumps(result, indent=2, allow_nan=False))
         return
     titles = {"tscore": "Tscore", "tscore_error": "Error", "dscore": "Dscore"}
-    titles |= {"fscore": "Fscore", "fnum": "Fnum"}
+    titles |= {"fscore": "Fscore", "fnum": "Fnum", "probe_share": "Probe share", "fdr": "FDR"}
+    titles = {key: titles[key] for key in next(iter(result["sets"].values()))}
     rows = [(name, *(figures[key] for key in titles)) for name, figures in result["sets"].items()]
     mean = ("Mean", result["mean_tscore"], *[""] * (len(titles) - 1))
     print_table([("Test set", *titles.values()), *rows, mean])

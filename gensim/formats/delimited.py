@@ -1,6 +1,7 @@
 """Finding the table in delimited text: its separator, its header and its cells."""
 
 import collections
+import contextlib
 import csv
 import io
 import itertools
@@ -24,7 +25,6 @@ def split_table(
     text: str, *, separator: str | None, header: int | None, decimal: str | None
 ) -> Cells:
     """Parse text. `header` is the header's line number, 0 if it has none, or None to find it."""
-    import pyarrow as pa
     import pyarrow.csv
 
     if "\0" in text:
@@ -63,8 +63,17 @@ def split_table(
             f"line {line} has {strays[0].actual_columns} cells where others have {width}. Mend or "
             "remove it, quote cells that hold the separator, or set the option separator."
         )
-    numeric = (pa.int64(), pa.float64())
-    return Cells(names, [c if c.type in numeric else c.cast(pa.string()) for c in table.columns])
+    return Cells(names, list(map(_compact, table.columns)))
+
+
+def _compact(column: Any) -> Any:
+    """Return numbers or text, with small whole numbers in a byte each."""
+    import pyarrow as pa
+
+    if column.type == pa.int64():
+        with contextlib.suppress(pa.ArrowInvalid):
+            return column.cast(pa.int8())
+    return column if column.type in (pa.int64(), pa.float64()) else column.cast(pa.string())
 
 
 def _first_rows(text: str, separator: str, count: int) -> list[tuple[int, list[str]]]:
@@ -121,7 +130,7 @@ def _is_data(names: list[str], rows: list[list[str]]) -> bool:
     if names[-3:] == [str(k) for k in range(len(names) - 3, len(names))]:  # pandas' default names
         return False
     columns = itertools.zip_longest(*rows, fillvalue="")
-    return all(
+    return bool(rows) and all(
         re.fullmatch(r"[-+\d.,eE]*", name) or name in map(str.strip, column)
         for name, column in zip(names, columns, strict=False)
     )

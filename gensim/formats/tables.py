@@ -33,7 +33,7 @@ _LEFT_OUT = {
 
 class RealTable(NamedTuple):
     frame: pd.DataFrame
-    """Floats and Categoricals."""
+    """Floats and Categoricals, indexed by each row's position in the source."""
 
     types: dict[str, str]
     target: str | None
@@ -70,7 +70,9 @@ def read_table(
     types
         For any column: continuous, integer, category or ignore.
     """
-    return load_table(source, None, **{k: v for k, v in locals().items() if k != "source"}).frame
+    dialect = {"separator": separator, "decimal": decimal, "header": header, "sheet": sheet}
+    table = load_table(source, None, missing=missing, types=types, **dialect)
+    return table.frame.reset_index(drop=True)
 
 
 def load_table(
@@ -103,7 +105,7 @@ def load_table(
                 log.warning("Left out, as %s: %s. Giving a type keeps one.", reason, listing(names))
         if not columns:
             raise GensimError("it has no usable column. Check that it is the right file.")
-        frame = pd.DataFrame(columns, copy=False)
+        frame = pd.DataFrame(columns, index=raw.index, copy=False)
         return RealTable(
             frame if target is None else _with_target(frame, target, kinds), kinds, target
         )
@@ -127,7 +129,7 @@ def _with_target(frame: pd.DataFrame, target: str, kinds: dict[str, str]) -> pd.
         raise GensimError(f"the target {target} has one class only. Pick a column that varies.")
     if (unlabelled := frame[target].isna()).any():
         log.warning("Left out %s rows in which %s is missing.", f"{unlabelled.sum():,}", target)
-        return frame[~unlabelled].dropna(axis=1, how="all").reset_index(drop=True)
+        return frame[~unlabelled].dropna(axis=1, how="all")
     return frame
 
 
@@ -199,7 +201,7 @@ def _delimited(
                 f"in column {evidence.get(',') or evidence['?']!r} a comma could mark decimals or "
                 'thousands. Set the option decimal to "," or ".".'
             )
-    frame = pa.table(columns, names=list(map(str, range(len(names))))).to_pandas()
+    frame = pa.table(columns, names=list(map(str, range(len(names))))).to_pandas(split_blocks=True)
     return _tidy(frame, list(map(from_inert, names))), decimal or "."
 
 
@@ -218,7 +220,7 @@ def _tidy(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
         raise GensimError("it holds no rows of data. Check that it is the right file.")
     if len(kept) < frame.shape[1] or not filled.all():
         frame = frame.iloc[filled, kept]
-    return frame.set_axis(names, axis=1).reset_index(drop=True)
+    return frame.set_axis(names, axis=1).set_axis(np.flatnonzero(filled))
 
 
 def _parquet(content: bytes) -> pd.DataFrame:

@@ -159,6 +159,10 @@ class SetRecipe(ClampRecipe):
     disclosed: bool = False
     rows: Rows | None = None
     twins: bool = False
+    probes: Annotated[Literal["natural", "random", "adversarial"], BeforeValidator(_lower)] = (
+        "natural"
+    )
+    strength: Share = 0.39
 
 
 class ExperimentRecipe(ClampRecipe):
@@ -206,6 +210,23 @@ class FitRecipe(Section):
     graph: Any = None
     required: Any = None
     forbidden: Any = None
+
+
+class ProbesRecipe(Section):
+    """The options of `add_probes`, and how a real table's rows are shared out."""
+
+    n_random: Integer | None = None
+    n_confounders: Integer | None = None
+    n_effects: Integer | None = None
+    real_parents: Any = None
+    probe_parents: Any = None
+    top_features: int | None = None
+    nonlinearity: float | None = None
+    noise: Annotated[float, BeforeValidator(_share)] | None = None
+    flips: Annotated[float, BeforeValidator(_share)] | None = None
+    ideal_rows: tuple[Rows, Rows] = (20_000, 10_000)
+    share_rows: bool = False
+    design: str | None = None
 
 
 class FitSettings(Section):
@@ -269,6 +290,7 @@ class Recipe(Section):
     hidden: Names = []
     confounders: Annotated[int, Field(ge=0)] = 0
     selection: SelectionRecipe | None = None
+    probes: ProbesRecipe | None = None
     target: str | None = None
     positive: Annotated[Names, Field(min_length=1)] | None = None
     train_rows: Rows = 2000
@@ -283,4 +305,5 @@ class Recipe(Section):
     show_names: bool = False
     one_hot: bool = False
     private_test_data: bool = False
+    needs: str | None = None
     made_with: dict[str, Any] | None = None

@@ -8,7 +8,7 @@ from typing import Any
 from causal_gensim.formats.text import PathLike
 from causal_gensim.generators.engine import thread_count
 from causal_gensim.recipes.loading import load_recipe
-from causal_gensim.releases.plan import plan_release
+from causal_gensim.releases.planning import plan_release
 from causal_gensim.releases.release import Release, open_release
 from causal_gensim.releases.staging import check_destination, staged
 from causal_gensim.releases.writing import write_release

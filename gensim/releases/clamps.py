@@ -25,7 +25,12 @@ class Regime(NamedTuple):
 
 
 def experiments_and_sets(
-    model: Model, target: str | None, recipe: Recipe, origin: Origin, stream: Stream
+    model: Model,
+    target: str | None,
+    probes: list[str],
+    recipe: Recipe,
+    origin: Origin,
+    stream: Stream,
 ) -> tuple[list[Regime], list[Regime]]:
     wishes: list[tuple[str, int, Any, dict[str, Any]]] = []
     for key in ("experiments", "test_sets"):
@@ -35,7 +40,9 @@ def experiments_and_sets(
             if wanted.pick:
                 with origin.at(key, k, "pick"):
                     own = stream.child(key, str(k))
-                    chosen |= dict.fromkeys(_picked(model, target, wanted.pick, set(chosen), own))
+                    chosen |= dict.fromkeys(
+                        _picked(model, target, wanted.pick, {*chosen, *probes}, own)
+                    )
             chosen = {name: chosen[name] for name in model.variables if name in chosen}
             if key == "test_sets" or not (wanted.one_at_a_time and chosen):
                 wishes.append((key, k, wanted, chosen))
@@ -48,12 +55,14 @@ def experiments_and_sets(
 
     # One pilot sample serves them all.
     natural = {name for *_, chosen in wishes for name, value in chosen.items() if value is None}
+    natural.update(probes if any(test.probes == "random" for test in recipe.test_sets) else ())
     laws = marginal_laws(model.natural, sorted(natural))
     regimes: dict[str, list[Regime]] = {"experiments": [], "test_sets": []}
     for key, k, wanted, chosen in wishes:
+        clamps = dict.fromkeys(probes if getattr(wanted, "probes", "") == "random" else ()) | chosen
         with origin.at(key, k, "clamps"):
             changed = model.do(
-                {n: Replace(Randomized(laws[n])) if v is None else v for n, v in chosen.items()}
+                {n: Replace(Randomized(laws[n])) if v is None else v for n, v in clamps.items()}
             )
         spelled: Any = {n: _spelled(value, changed.mechanisms[n]) for n, value in chosen.items()}
         if all(value is None for value in chosen.values()):

@@ -1,7 +1,7 @@
 """The columns of a release's data files."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from causal_gensim.generators.layout import States
@@ -9,6 +9,7 @@ from causal_gensim.generators.model import Model
 from causal_gensim.noise.errors import RecipeError
 from causal_gensim.noise.fields import is_calibrant
 from causal_gensim.noise.streams import Stream
+from causal_gensim.recipes.loading import Origin
 from causal_gensim.recipes.schema import GridRecipe, Recipe
 
 
@@ -29,19 +30,24 @@ class Feature(NamedTuple):
 
 
 def choose_features(
-    model: Model, roles: dict[str, str], recipe: Recipe, stream: Stream
+    model: Model, roles: dict[str, str], probes: Mapping[str, str], recipe: Recipe, stream: Stream
 ) -> list[Feature]:
     features = []
     for name in stream.shuffled(roles) if recipe.shuffle_columns else roles:
         states = model.mechanisms[name].states
         known = [k for k, state in enumerate(states or ()) if state is not None]
         levels = known if recipe.one_hot and len(known) > 2 else [None]
-        features += [Feature(name, roles[name], states, level) for level in levels]
+        role, kind = (probes[name], "probe") if name in probes else (roles[name], "simulated")
+        features += [Feature(name, role, states, level, kind) for level in levels]
     return features
 
 
-def lay_on_grid(features: list[Feature], grid: GridRecipe) -> tuple[list[Feature], GridRecipe]:
-    """Put calibrants among the features. Return them all, and the grid with its size settled."""
+def on_grid(
+    features: list[Feature], recipe: Recipe, origin: Origin
+) -> tuple[list[Feature], Recipe]:
+    """Put any calibrants among the features. Return them, and the recipe with its grid settled."""
+    if (grid := recipe.grid) is None:
+        return features, recipe
     height = grid.height or math.isqrt(len(features))
     while len(placed := _with_calibrants(features, height, grid)) > height * (grid.width or height):
         if grid.height:
@@ -52,10 +58,12 @@ def lay_on_grid(features: list[Feature], grid: GridRecipe) -> tuple[list[Feature
     width = grid.width or -(-len(placed) // height)
     if any(feature.kind != "calibrant" for feature in placed[height * width :]):
         raise RecipeError(
+            f"{origin.describe(('grid',))}: "
             f"a grid of {height} x {width} has too few cells for {len(features):,} features and "
             "their calibrants. Enlarge it, or leave its height and width empty."
         )
-    return placed[: height * width], grid.model_copy(update={"height": height, "width": width})
+    settled = grid.model_copy(update={"height": height, "width": width})
+    return placed[: height * width], recipe.model_copy(update={"grid": settled})
 
 
 def _with_calibrants(features: list[Feature], height: int, grid: GridRecipe) -> list[Feature]:

@@ -1,27 +1,34 @@
 """How true values become the cells of a data file, as a recipe's measurement keys ask."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import final
+from typing import Protocol, final
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from causal_gensim.formats.writers import Field
-from causal_gensim.generators.layout import Batch, Column
-from causal_gensim.generators.model import Model
+from causal_gensim.generators.layout import Column
 from causal_gensim.noise import fields, measurement
-from causal_gensim.noise.errors import RecipeError
+from causal_gensim.noise.errors import RecipeError, match
 from causal_gensim.noise.measurement import Effect, Rows, moments, pilot_rows
 from causal_gensim.noise.records import Floats
 from causal_gensim.noise.streams import PILOT, Stream
 from causal_gensim.recipes.loading import Origin
 from causal_gensim.recipes.schema import GridRecipe, MissingRecipe, NoiseRecipe, Recipe
-from causal_gensim.releases.clamps import variable
 from causal_gensim.releases.features import Feature
 
 CALIBRANT_SD = 0.001
 """As a share of the signal's spread across a row."""
+
+
+class Values(Protocol):
+    """Some rows' true values: a sampler's batch, or part of a real table."""
+
+    @property
+    def size(self) -> int: ...
+
+    def column(self, name: str) -> Column: ...
 
 
 @final
@@ -30,19 +37,21 @@ class Instrument:
 
     def __init__(
         self,
-        model: Model,
         features: Sequence[Feature],
+        natural: Callable[[int], Values],
         recipe: Recipe,
         origin: Origin,
         stream: Stream,
+        *,
+        gaps: bool,
     ) -> None:
-        self._model, self._features = model, features
+        """`natural(size)` gives up to so many pilot rows. With `gaps`, numbers can be missing."""
+        self._natural, self._features = natural, features
         self._names = {k: feature.variable for k, feature in enumerate(features)}
         self._effects: list[tuple[Effect, bool]] = []
         self._whole = [feature.states is not None for feature in features]
-        self._gaps = model._layout.gaps or any(
-            None in (feature.states or ()) for feature in features
-        )
+        self._gaps = gaps or any(None in (feature.states or ()) for feature in features)
+        self._few_states = all(len(feature.states or ()) < 128 for feature in features)
         steps = recipe.measurement_noise, recipe.missing, recipe.grid, recipe.quantise
         self._inexact = self._gaps or not all(self._whole) or any(steps)
         if recipe.measurement_noise:
@@ -73,14 +82,18 @@ class Instrument:
             for k, feature in enumerate(self._features)
         ]
 
-    def read(self, batch: Batch, rows: Rows, *, training: bool) -> Column:
+    def read(self, batch: Values, rows: Rows, *, training: bool) -> Column:
         """Return an array row for each column of the file."""
-        kind = np.dtype(np.float64) if self._inexact else batch.codes.dtype
+        kind = (
+            np.dtype(np.float64)
+            if self._inexact
+            else np.dtype(np.int8 if self._few_states else np.int16)
+        )
         cells = self._measured(batch, rows, kind, training=training)
         whole = self._inexact and all(self._whole) and not self._gaps
         return cells.astype(np.int32) if whole else cells
 
-    def _measured(self, batch: Batch, rows: Rows, kind: DTypeLike, *, training: bool) -> Column:
+    def _measured(self, batch: Values, rows: Rows, kind: DTypeLike, *, training: bool) -> Column:
         cells = np.empty((len(self._features), batch.size), kind)
         for row, feature in zip(cells, self._features, strict=True):
             row[:] = 0 if feature.kind == "calibrant" else batch.column(feature.variable)
@@ -95,8 +108,8 @@ class Instrument:
     def _pilot(self) -> Floats:
         """Natural training rows, taken through the effects so far."""
         size = max(1024, min(2**16, 2**23 // len(self._features) // 1024 * 1024))
-        batch = self._model.natural._sampler(PILOT).rows(0, size)
-        return self._measured(batch, Rows(PILOT, 0, size), np.float64, training=True)
+        batch = self._natural(size)
+        return self._measured(batch, Rows(PILOT, 0, batch.size), np.float64, training=True)
 
     def _add(self, effect: Effect, *, training_only: bool = False) -> None:
         self._effects.append((effect, training_only))
@@ -105,9 +118,7 @@ class Instrument:
 
     def _chosen(self, names: list[str] | None) -> list[int]:
         shown = {f.variable for f in self._features if f.kind != "calibrant"}
-        wanted = shown if names is None else {variable(self._model, name) for name in names}
-        if strays := sorted(wanted - shown):
-            raise RecipeError(f"{strays[0]} is the target or hidden. Name only features.")
+        wanted = shown if names is None else {match("feature", n, sorted(shown)) for n in names}
         return [k for k, name in self._names.items() if name in wanted]
 
     def _one_hot(self, cells: Column, rows: Rows) -> None:

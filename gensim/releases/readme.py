@@ -14,6 +14,10 @@ _LAYOUTS = {
 }
 
 
+_PROBES = (
+    "Some features are probes: artificial variables that look like the rest, and are never causes "
+    "of the target. Manipulations can make them useless or misleading."
+)
 _NESTED = (
     "With an slist of N features you may give a column for each of its first 1, 2, 4, 8, ... "
     "features and a last one for all N; the best column counts"
@@ -51,6 +55,7 @@ def readme(plan: Plan) -> str:
             ("Test set", "Examples", "Distribution"),
             [(f"`{test.name}`", f"{test.split.rows:,}", _condition(test)) for test in plan.sets],
         ),
+        _PROBES * bool(plan.probes),
         "## Files",
         "NAME is a test set's name; the training data are the same under each. A discrete feature "
         "is given as the number of its state, from 0. A missing cell is NaN or empty.",

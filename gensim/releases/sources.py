@@ -1,4 +1,4 @@
-"""From a recipe to its model and target: loaded, generated or fitted, then confounded and selected."""
+"""From a recipe to its model and target: loaded, generated or fitted, then biased."""
 
 import logging
 from pathlib import Path
@@ -24,9 +24,11 @@ log = logging.getLogger(__name__)
 
 def model_and_target(recipe: Recipe, origin: Origin, stream: Stream) -> tuple[Model, str | None]:
     given = [key for key in SOURCES if getattr(recipe, key) is not None]
-    with origin.at(*given[-1:] or ["model"]):
+    with origin.at(*given[-1:]):
         if not given:
-            raise RecipeError("no model is given. Name a network file, as in --set model=FILE.")
+            raise RecipeError(
+                recipe.needs or "no model is given. Name one, as in --set model=FILE."
+            )
         if len(given) > 1:
             raise RecipeError(f"{' and '.join(given)} each give a model. Leave all but one empty.")
         if recipe.table is None:

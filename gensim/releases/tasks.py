@@ -1,13 +1,12 @@
 """What participants predict, and how the target's values become a `.targets` file."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, final
 
 import numpy as np
 
 from causal_gensim.generators.layout import Column, States
-from causal_gensim.generators.marginals import state_shares
-from causal_gensim.generators.model import Model
 from causal_gensim.noise.errors import RecipeError, listing, match
 
 
@@ -48,8 +47,14 @@ class Task:
         }
 
 
-def choose_task(model: Model, target: str | None, positive: list[str] | None) -> Task:
-    if target is None or (states := model.mechanisms[target].states) is None:
+def choose_task(
+    target: str | None,
+    states: States | None,
+    positive: list[str] | None,
+    shares: Callable[[], Column],
+) -> Task:
+    """Return the task. `shares` tells how common each state is, should that be needed."""
+    if target is None or states is None:
         if positive:
             raise RecipeError("only a discrete target has positive states. Remove this key.")
         return Task("graph" if target is None else "regression", target)
@@ -64,5 +69,5 @@ def choose_task(model: Model, target: str | None, positive: list[str] | None) ->
         return Task("multiclass", target, states)
     spelled = [state for state in states if str(state).lower() in ("1", "true", "yes")]
     if len(spelled) != 1:
-        spelled = [states[int(state_shares(model, [target])[target].argmin())]]
+        spelled = [states[int(shares().argmin())]]
     return Task("binary", target, states, tuple(spelled))

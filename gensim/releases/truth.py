@@ -14,7 +14,7 @@ def truth_files(plan: Plan) -> dict[str, str]:
     def listed(variables: Collection[str]) -> str:
         return "".join(f"{number}\n" for number in column_numbers(plan.features, variables))
 
-    edges = [(cause, effect, 0) for effect, ps in plan.model._parents.items() for cause in ps]
+    edges = [(*edge, 0) for edge in plan.edges]
     files = {
         "private/columns.csv": _columns(plan),
         "private/graph.csv": csv_text([("cause", "effect", "lag"), *edges]),
@@ -23,7 +23,8 @@ def truth_files(plan: Plan) -> dict[str, str]:
         files[f"private/{test.name}_feat.manip"] = listed(test.manipulated)
         if test.blanket is not None:
             files[f"private/{test.name}_feat.mb"] = listed(test.blanket)
-            files[f"private/{test.name}_feat.good"] = listed(test.blanket)
+        if test.good is not None:
+            files[f"private/{test.name}_feat.good"] = listed(test.good)
         if test.disclosed and test.manipulated:
             files[f"public/{test.name}_feat.manip"] = listed(test.manipulated)
     calibrants = [k for k, feature in enumerate(plan.features, 1) if feature.kind == "calibrant"]

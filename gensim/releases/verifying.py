@@ -1,5 +1,6 @@
 """`verify`: is a release whole, and is it what its model and recipe say?"""
 
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,10 +11,13 @@ from causal_gensim.formats.text import PathLike
 from causal_gensim.noise.errors import GensimError
 from causal_gensim.recipes.loading import load_recipe
 from causal_gensim.releases.manifest import files_in
-from causal_gensim.releases.plan import Split, plan_release
+from causal_gensim.releases.plan import Split
+from causal_gensim.releases.planning import plan_release
 from causal_gensim.releases.release import Release, open_release
 from causal_gensim.releases.truth import summary, truth_files
 from causal_gensim.releases.writing import split_files
+
+log = logging.getLogger(__name__)
 
 
 def verify(release: PathLike | Release) -> list[str]:
@@ -37,7 +41,11 @@ def verify(release: PathLike | Release) -> list[str]:
 
 
 def _disagreements(release: Release) -> Iterator[str]:
-    plan = plan_release(*load_recipe(release._file("private/recipe.yaml"), {}))
+    recipe, origin = load_recipe(release._file("private/recipe.yaml"), {})
+    if recipe.table and Path(recipe.table).is_absolute() and not Path(recipe.table).exists():
+        log.warning("Only checksums were checked, as the table is not at %s.", recipe.table)
+        return
+    plan = plan_release(recipe, origin)
     for key, value in summary(plan).items():
         if release.manifest.get(key) != value:
             yield f"The manifest's {key!r} disagrees with the recipe."

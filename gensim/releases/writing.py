@@ -17,6 +17,7 @@ from causal_gensim.formats.text import write_text
 from causal_gensim.formats.writers import WRITERS, number_lines
 from causal_gensim.generators.engine import batch_rows, in_order, spans
 from causal_gensim.noise.errors import RecipeError
+from causal_gensim.probing import designs
 from causal_gensim.recipes.loading import recipe_text
 from causal_gensim.releases.manifest import write_manifest
 from causal_gensim.releases.plan import Block, Plan, Split
@@ -72,9 +73,12 @@ def write_release(
     texts = {
         **truth_files(plan),
         "public/README.md": readme(plan),
-        "private/model.json": model_text(plan.model),
         "private/recipe.yaml": recipe_text(plan.recipe),
     }
+    if plan.model:
+        texts["private/model.json"] = model_text(plan.model)
+    if plan.probes:
+        texts[f"private/{designs.FILE}"] = designs.design_text(plan.probes)
     for test in plan.sets:
         totals = written[plan.train][1], written[test.split][1]
         texts[f"public/{test.name}.param"] = _param(plan, *totals, test.split.rows)
@@ -89,7 +93,8 @@ def _write_split(
     plan: Plan, split: Split, paths: dict[str, Path], workers: int, advance: Callable[[int], None]
 ) -> _Totals:
     totals = _Totals()
-    jobs = spans(split.rows, batch_rows(8 * max(len(plan.model.mechanisms), len(plan.fields))))
+    width = max(len(plan.model.mechanisms if plan.model else ()), len(plan.fields))
+    jobs = spans(split.rows, batch_rows(8 * width))
     with ExitStack() as stack:
         writer = stack.enter_context(
             closing(WRITERS[plan.recipe.format](paths["cells"], plan.fields))

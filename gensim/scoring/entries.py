@@ -1,5 +1,6 @@
 """`score`: a submission's figures on each test set of a release."""
 
+import csv
 import difflib
 import math
 from collections.abc import Callable
@@ -17,6 +18,7 @@ from causal_gensim.scoring.metrics import (
     fscore,
     multiclass_auc,
     nested_sizes,
+    probe_rates,
     r_squared,
 )
 from causal_gensim.scoring.parsing import parse_features, parse_predictions
@@ -32,6 +34,7 @@ def score(release: PathLike | Release, submission: PathLike) -> dict[str, Any]:
     -------
     dict
         ``{"sets": {name: {"tscore", "tscore_error", "dscore", "fscore", "fnum"}}, "mean_tscore"}``.
+        With probes, each set also has ``"probe_share"`` and ``"fdr"``.
         A score that is undefined, or whose optional file is absent, is None.
     """
     opened, source = open_release(release), Path(submission).expanduser()
@@ -73,6 +76,8 @@ class _Entry:
     def __init__(self, release: Release, source: Path, found: Found) -> None:
         self.release, self.source, self.found = release, source, found
         self.task = release.manifest["task"]
+        with release._file("private/columns.csv").open(encoding="utf-8", newline="") as file:
+            self.kinds = [row["kind"] for row in csv.DictReader(file)]
         # Training predictions and lists are optional, but one set without them is an oversight.
         self.trains = any(self._has(f"{name}_train.predict") for name in release.sets)
 
@@ -84,13 +89,17 @@ class _Entry:
         trains = self._measures(f"{name}_train", len(sizes)) if self.trains else [None]
         test, train = tests[best], trains[best if len(trains) == len(tests) else -1]
         good, n_features = self.release._features(name, "good"), self.release.manifest["features"]
-        return {
+        figures: dict[str, Any] = {
             "tscore": test.value if test else None,
             "tscore_error": test.error if test else None,
             "dscore": train.value if train else None,
             "fscore": None if listed is None else fscore(listed, good, n_features, ranked=ranked),
             "fnum": None if listed is None else sizes[best if test and len(tests) > 1 else -1],
         }
+        if "probe" in self.kinds:
+            used = [self.kinds[number - 1] for number in (listed or [])[: figures["fnum"]]]
+            figures["probe_share"], figures["fdr"] = probe_rates(used, self.kinds)
+        return figures
 
     def _feature_list(self, name: str) -> tuple[list[int] | None, bool]:
         given = [file for file in (f"{name}_feat.ulist", f"{name}_feat.slist") if self._has(file)]

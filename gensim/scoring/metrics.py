@@ -76,6 +76,22 @@ def fscore(
     return measure.value if measure else None
 
 
+def probe_rates(used: Sequence[str], kinds: Sequence[str]) -> tuple[float | None, float | None]:
+    """Return the share of probes among an entry's features, and the false discoveries it implies.
+
+    Both arguments list the kind of each feature. If real non-causes are picked as readily as probes
+    are, at most the second figure's share of the real features used are non-causes.
+
+    >>> probe_rates(["real"] * 8 + ["probe"] * 2, ["real"] * 20 + ["probe"] * 40)
+    (0.2, 0.125)
+    """
+    real, all_real = (sum(k in ("real", "simulated") for k in group) for group in (used, kinds))
+    expected = used.count("probe") * all_real / kinds.count("probe")
+    return used.count("probe") / len(used) if used else None, min(
+        1.0, expected / real
+    ) if real else None
+
+
 def nested_sizes(length: int) -> list[int]:
     """Return how many of an slist's features each prediction column uses.
 

@@ -177,4 +177,4 @@ print(hashlib.sha256(cells.fillna(-1).to_numpy("<f8").tobytes("C")).hexdigest()[
 def test_stored_digests_pin_the_rows(setting):
     line = [sys.executable, "-c", DIGESTS]
     output = subprocess.check_output(line, env=os.environ | setting, cwd=ROOT / "tests", text=True)
-    assert output.split() == ["d2c39ee9ade3acd9", "8550b03506b24383", "01b3fce485bccb08"]
+    assert output.split() == ["d2c39ee9ade3acd9", "8550b03506b24383", "4a1d6c8a0bd91853"]

@@ -1,0 +1,50 @@
+"""A mechanism put to work on other parents."""
+
+import copy
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import final
+
+from causal_gensim.generators.layout import Layout, States
+from causal_gensim.generators.mechanisms.base import Mechanism, Step, variable_names
+from causal_gensim.noise.errors import ModelError
+from causal_gensim.noise.records import record
+
+
+@final
+@record("renamed")
+class Renamed(Mechanism):
+    """`mechanism`, reading from the variable ``names[parent]`` in place of each parent."""
+
+    mechanism: Mechanism
+    names: Mapping[str, str]
+
+    def __post_init__(self) -> None:
+        self._set(mechanism=Mechanism.read(self.mechanism))
+        if not isinstance(self.names, Mapping) or set(self.names) != set(self.mechanism.parents):
+            raise ModelError(f"give a new name for each of the parents {self.mechanism.parents}.")
+        new = variable_names("names", self.names.values())
+        self._set(names=MappingProxyType(dict(zip(self.names, new, strict=True))))
+
+    @property
+    def parents(self) -> tuple[str, ...]:
+        return tuple(self.names.values())
+
+    @property
+    def states(self) -> States | None:
+        return self.mechanism.states
+
+    @property
+    def whole(self) -> bool:
+        return self.mechanism.whole
+
+    @property
+    def gaps(self) -> bool:
+        return self.mechanism.gaps
+
+    def bind(self, layout: Layout) -> Step:
+        view = copy.copy(layout)
+        view.states = {old: layout.states[new] for old, new in self.names.items()}
+        view.slot = {old: layout.slot[new] for old, new in self.names.items()}
+        step = self.mechanism.bind(view)
+        return lambda batch, draws, out: step(batch._replace(layout=view), draws, out)

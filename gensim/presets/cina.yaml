@@ -1,0 +1,18 @@
+# A CINA-style task: probes on a one-hot mixed table: --set table=FILE --set target=COLUMN.
+name: cina
+needs: >-
+  this needs a table, as in --set table=adult.csv --set target=Income. CINA was made from the Adult
+  census data (Becker and Kohavi, 1996), which the UCI Machine Learning Repository has as "Adult".
+table:
+target:
+one_hot: true
+quantise: {top: 999}
+probes:
+  top_features: 22          # confounders draw on the features most related to the target
+  ideal_rows: [16033, 10000]    # training and test rows, shrunk to fit the table
+
+test_sets:
+  - {}                      # cina0: natural
+  - probes: random          # cina1: every probe drawn on its own
+  - probes: adversarial     # cina2: a row takes its probes from another row,
+    strength: 0.39          # which with this chance is one of another class

@@ -1,0 +1,13 @@
+# LUCAS among 132 binary probes, as in the 2008 LUCAP task.
+name: lucap
+model: lucas
+target: Lung_Cancer
+train_rows: 2000
+test_rows: 10000
+probes: {n_random: 44, n_confounders: 44, n_effects: 44}
+
+test_sets:
+  - {}                      # lucap0: natural
+  - probes: random          # lucap1: every probe drawn on its own
+  - probes: adversarial     # lucap2: a row takes its probes from another row,
+    strength: 0.39          # which with this chance is one of another class

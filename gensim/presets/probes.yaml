@@ -1,0 +1,23 @@
+# Your real table with probes, which are known non-causes: --set table=FILE --set target=COLUMN.
+name: probes
+table: breast_cancer        # scikit-learn's example; or CSV, TSV, .parquet, .xlsx, .data
+target:                     # a column; the example and .data files have their own
+train_rows:                 # empty sizes fit themselves to the table
+test_rows:
+one_hot: false              # true gives each category a 0/1 column
+probes:
+  n_random:                 # for n real columns: n/2 copies from unrelated rows,
+  n_confounders:            # n/2 children of real columns,
+  n_effects:                # and n children of the target
+  real_parents: [2, 5]
+  probe_parents: [2, 3]
+  nonlinearity: 2           # 0 for linear probes
+  noise: 0.05               # as a share of a probe's range
+  flips: 0.1                # the share of wrong labels in the target that effects see
+  share_rows: false         # true gives larger test sets, and exposes the real columns
+
+test_sets:
+  - {}                      # probes0: natural
+  - probes: random          # probes1: every probe drawn on its own
+  - probes: adversarial     # probes2: a row takes its probes from another row,
+    strength: 0.39          # which with this chance is one of another class

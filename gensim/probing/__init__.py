@@ -1,0 +1,1 @@
+"""Probes for users: on a model, on a table, and in a release."""

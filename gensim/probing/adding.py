@@ -1,0 +1,134 @@
+"""`add_probes`: artificial non-causes beside a model's variables or a real table's columns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, final
+
+import numpy as np
+import pandas as pd
+
+from causal_gensim.formats.tables import load_table
+from causal_gensim.generators.fitting.variables import coded
+from causal_gensim.generators.model import Model
+from causal_gensim.noise.errors import ModelError
+from causal_gensim.noise.streams import Stream
+from causal_gensim.probes.models import probe_model
+from causal_gensim.probes.tables import Cells, TableProbes, permutation
+from causal_gensim.probes.wiring import ProbeOptions
+
+
+@final
+@dataclass(frozen=True, eq=False)
+class ProbedTable:
+    """A real table with probes. It has no blanket, since the real columns' causes are unknown.
+
+    Attributes
+    ----------
+    frame
+        Real columns and probes, with rows and columns shuffled. The index says which row is which.
+    kinds
+        For each column but the target: real, random, confounder or effect.
+    parents
+        What each probe is made from. Effects see the target through a partly flipped copy.
+    """
+
+    frame: pd.DataFrame
+    target: str
+    kinds: Mapping[str, str]
+    parents: Mapping[str, tuple[str, ...]]
+
+
+def add_probes(
+    source: Any,
+    *,
+    target: str,
+    seed: int | None = None,
+    n_random: int | None = None,
+    n_confounders: int | None = None,
+    n_effects: int | None = None,
+    real_parents: int | tuple[int, int] = (2, 5),
+    probe_parents: int | tuple[int, int] = (2, 3),
+    top_features: int | None = None,
+    nonlinearity: float = 2.0,
+    noise: float = 0.05,
+    flips: float = 0.1,
+) -> Any:
+    """Add variables that look like the real ones, and are known not to cause the target.
+
+    A `Model` gives a `Model`. A DataFrame or a path gives a `ProbedTable`. A probe is called
+    ``probe_<kind>_<number>``, so rename the columns before you show them; a release does.
+
+    Parameters
+    ----------
+    n_random, n_confounders, n_effects
+        For n features, by default n/2, n/2 and n. A random probe copies a feature from unrelated
+        rows. A confounder is a child of features and random probes. An effect is a child of the
+        target, confounders and random probes.
+    real_parents, probe_parents
+        How many features a confounder has as parents, and how many probes of each kind any probe
+        has: a count, or a least and a greatest.
+    top_features
+        Confounders draw on so many of the features most related to the target; by default half of
+        them, up to 50.
+    nonlinearity
+        The slope inside each tanh unit; 0 makes probes linear before their disguise.
+    noise
+        Its standard deviation, as a share of a probe's range.
+    flips
+        The share of labels that are wrong in the copy of the target that effects see.
+    """
+    options = ProbeOptions(
+        n_random=n_random,
+        n_confounders=n_confounders,
+        n_effects=n_effects,
+        real_parents=real_parents,
+        probe_parents=probe_parents,
+        top_features=top_features,
+        nonlinearity=nonlinearity,
+        noise=noise,
+        flips=flips,
+    )
+    stream = Stream.of(seed, "probes")
+    if not isinstance(source, Model):
+        return _probe_table(source, target, options, stream)
+    if source._known(target, "target") in source.hidden:
+        raise ModelError(f"{target} is hidden. Pick an observed variable.")
+    return probe_model(source, target, options, stream)[0]
+
+
+def _probe_table(source: Any, target: str, options: ProbeOptions, stream: Stream) -> ProbedTable:
+    table = load_table(source, target)
+    frame = table.frame.iloc[permutation(stream, "rows", len(table.frame))]
+    cells = table_cells(frame, table.target or target)
+    design = TableProbes.design(cells, gappy_columns(cells), options, stream)
+    if isinstance(source, pd.DataFrame):  # Hand back the caller's own cells, types and index.
+        own = source.rename(columns=lambda name: " ".join(str(name).split())).iloc[frame.index]
+        frame = own[[name for name in frame if name in own]]
+    columns = {name: column.array for name, column in frame.items()}
+    for name, rows in design.arrangements(cells, stream):
+        columns[name] = columns[design.probes[name].donor].take(rows)
+    order = stream.shuffled(columns)
+    kinds = {
+        n: design.probes[n].kind if n in design.probes else "real"
+        for n in order
+        if n != cells.target
+    }
+    parents = {
+        name: tuple(cells.target if parent == design.label else parent for parent in probe.parents)
+        for name, probe in design.probes.items()
+    }
+    probed = pd.DataFrame({name: columns[name] for name in order}, index=frame.index)
+    return ProbedTable(probed, cells.target, kinds, parents)
+
+
+def table_cells(frame: pd.DataFrame, target: str) -> Cells:
+    pairs = {name: coded(column) for name, column in frame.items()}
+    return Cells(
+        {n: pair[0] for n, pair in pairs.items()}, {n: pair[1] for n, pair in pairs.items()}, target
+    )
+
+
+def gappy_columns(cells: Cells) -> set[str]:
+    return {
+        n for n, column in cells.columns.items() if not cells.states[n] and np.isnan(column).any()
+    }
