@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 # A strict editable install links each file, so it is redone when a file is added or removed.
-SOURCES := $(sort $(shell find gensim generators noise probes -name '*.py' -o -name '*.yaml'))
+SOURCES := $(sort $(shell find gensim generators noise probes -type f -not -path '*/__pycache__/*'))
 LINKED := $(VENV)/linked-$(firstword $(shell echo $(SOURCES) | cksum))
 
 .PHONY: setup demo test test-install lint bench
@@ -41,3 +41,4 @@ bench: setup
 	$(BIN)/python benchmarks/published.py
 	$(BIN)/python benchmarks/resimulation.py
 	$(BIN)/python benchmarks/probes.py
+	$(BIN)/python benchmarks/video.py

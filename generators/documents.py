@@ -3,15 +3,29 @@
 from collections.abc import Mapping
 from typing import Any
 
+from causal_gensim.generators.lagged.links import Lagged
+from causal_gensim.generators.lagged.model import LaggedModel
+from causal_gensim.generators.lagged.runs import Window
 from causal_gensim.generators.manipulations import Replace
+from causal_gensim.generators.mechanisms.base import sequence, variable_name
 from causal_gensim.generators.model import Model
 from causal_gensim.noise.errors import ModelError, located, match
 
 _KEYS = ("variables", "hidden", "selection", "manipulated")
+_LAGGED_KEYS = ("variables", "hidden", "burn_in", "windows")
 
 
-def model_to_data(model: Model) -> dict[str, Any]:
-    """Describe the natural model and, apart from it, the mechanisms that `do` has put in."""
+def model_to_data(model: Model | LaggedModel) -> dict[str, Any]:
+    """Describe the natural model and, apart from it, what `do` has changed."""
+    if isinstance(model, LaggedModel):
+        return {
+            "variables": {name: made.to_data() for name, made in model.mechanisms.items()},
+            "hidden": sorted(model.hidden),
+            "burn_in": model.burn_in,
+            "windows": [
+                w._asdict() | {"manipulation": w.manipulation.to_data()} for w in model.windows
+            ],
+        }
     data: dict[str, Any] = {"variables": {}, "hidden": sorted(model.hidden)}
     data |= {"selection": dict(model.selection), "manipulated": {}}
     for key, group in (("variables", model.natural.mechanisms), ("manipulated", model._changes())):
@@ -21,7 +35,32 @@ def model_to_data(model: Model) -> dict[str, Any]:
     return data
 
 
-def model_from_data(data: Mapping[str, Any]) -> Model:
+def model_from_data(data: Mapping[str, Any]) -> Model | LaggedModel:
+    variables = next((v for key, v in data.items() if str(key).lower() == "variables"), None)
+    first = next(iter(variables.values()), None) if isinstance(variables, Mapping) else None
+    return _lagged(data) if _kind(first) == Lagged.kind else _static(data)
+
+
+def _kind(made: object) -> str:
+    if isinstance(made, Mapping):
+        made = next((value for key, value in made.items() if str(key).lower() == "kind"), "")
+    return str(getattr(made, "kind", made)).lower()
+
+
+def _lagged(data: Mapping[str, Any]) -> LaggedModel:
+    parts = {match("model key", key, _LAGGED_KEYS): value for key, value in data.items()}
+    model = LaggedModel(
+        parts["variables"], hidden=parts.get("hidden") or (), burn_in=parts.get("burn_in")
+    )
+    for window in sequence("windows", parts.get("windows") or ()):
+        if not isinstance(window, Mapping) or set(window) != set(Window._fields):
+            raise ModelError(f"each window needs the keys {', '.join(Window._fields)}.")
+        action = {variable_name(window["variable"]): window["manipulation"]}
+        model = model.do(action, start=window["start"], stop=window["stop"])
+    return model
+
+
+def _static(data: Mapping[str, Any]) -> Model:
     parts = {match("model key", key, _KEYS): value for key, value in data.items()}
     natural = Model(
         parts.get("variables", {}),

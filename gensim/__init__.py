@@ -7,9 +7,13 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that importing the package and `gensim --help` stay quick.
 _HOMES = {
+    "forecasting.steps": ("video_steps",),
     "formats.models": ("load_model", "save_model"),
     "formats.tables": ("read_table",),
     "generators.exchange": ("from_pgmpy", "to_pgmpy"),
+    "generators.lagged.designs": ("random_lagged_model",),
+    "generators.lagged.links": ("Lagged",),
+    "generators.lagged.model": ("LaggedModel",),
     "generators.manipulations": ("Randomize", "Replace", "Shift"),
     "generators.mechanisms.continuous": ("Linear", "Neural", "PostNonlinear"),
     "generators.mechanisms.discrete": ("Binned", "Logistic", "Softmax"),
@@ -36,6 +40,7 @@ _HOMES = {
     "releases.verifying": ("verify",),
     "resimulation.comparison": ("fidelity",),
     "resimulation.fitting": ("fit",),
+    "running.runs": ("run",),
     "scoring.entries": ("score",),
 }
 __all__ = [
@@ -47,6 +52,8 @@ __all__ = [
     "GensimError",
     "Gumbel",
     "JohnsonSU",
+    "Lagged",
+    "LaggedModel",
     "Laplace",
     "Linear",
     "Logistic",
@@ -71,18 +78,25 @@ __all__ = [
     "load_model",
     "marti_filter",
     "open_release",
+    "random_lagged_model",
     "random_model",
     "read_table",
+    "run",
     "save_model",
     "score",
     "to_pgmpy",
     "verify",
+    "video_steps",
 ]
 
 if TYPE_CHECKING:
+    from causal_gensim.forecasting.steps import video_steps
     from causal_gensim.formats.models import load_model, save_model
     from causal_gensim.formats.tables import read_table
     from causal_gensim.generators.exchange import from_pgmpy, to_pgmpy
+    from causal_gensim.generators.lagged.designs import random_lagged_model
+    from causal_gensim.generators.lagged.links import Lagged
+    from causal_gensim.generators.lagged.model import LaggedModel
     from causal_gensim.generators.manipulations import Randomize, Replace, Shift
     from causal_gensim.generators.mechanisms.continuous import Linear, Neural, PostNonlinear
     from causal_gensim.generators.mechanisms.discrete import Binned, Logistic, Softmax
@@ -109,6 +123,7 @@ if TYPE_CHECKING:
     from causal_gensim.releases.verifying import verify
     from causal_gensim.resimulation.comparison import fidelity
     from causal_gensim.resimulation.fitting import fit
+    from causal_gensim.running.runs import run
     from causal_gensim.scoring.entries import score
 
 

@@ -51,7 +51,7 @@ def permutation(stream: Stream, name: str, size: int) -> Column:
 
 
 def _ranked(values: Column) -> Column:
-    """Return the order of the values, with ties, and differences in the last bits, left to position.
+    """Return the order of the values. Position settles ties and differences in the last bits.
 
     Sorting keys that end in the position is quicker than argsort, and alike on every processor.
     """

@@ -8,7 +8,7 @@ from causal_gensim.noise.errors import ModelError, match
 from causal_gensim.noise.records import number, record
 from causal_gensim.noise.streams import Draws
 
-_CLAMP_DRAWS = 64
+CLAMP_DRAWS = 64
 
 
 @final
@@ -78,6 +78,6 @@ class Randomized(Mechanism):
         draw = self.law.bind(layout)
 
         def step(batch: Batch, draws: Draws, out: Column) -> None:
-            draw(batch, draws.skip(_CLAMP_DRAWS), out)
+            draw(batch, draws.skip(CLAMP_DRAWS), out)
 
         return step

@@ -1,6 +1,5 @@
 """The commands and their flags."""
 
-import json
 import logging
 import sys
 from pathlib import Path
@@ -9,7 +8,8 @@ from typing import Annotated
 import typer
 
 import causal_gensim as cg
-from causal_gensim.cli.display import print_table, progress_bar
+from causal_gensim.cli.display import print_table, progress_bar, show
+from causal_gensim.cli.results import print_release, print_scores
 from causal_gensim.noise.errors import GensimError, listing, located
 from causal_gensim.presets import preset_names, preset_summary, preset_text
 
@@ -89,17 +89,7 @@ def build(
             force=force,
             progress=progress,
         )
-    manifest = release.manifest
-    print(
-        f"Built {release.path}: {manifest['features']:,} features, "
-        f"{manifest['train_rows']:,} training rows."
-    )
-    rows = []
-    for name, test in manifest["sets"].items():
-        known = f"private/{name}_feat.mb" in manifest["files"]
-        blanket = len(release.blanket(name)) if known else None
-        rows.append((name, f"{test['rows']:,}", len(release.manipulated(name)), blanket))
-    print_table([("Test set", "Rows", "Manipulated", "Blanket"), *rows])
+    print_release(release)
     print("Hand out public/. Keep private/, which holds the seed and the answers.", file=sys.stderr)
 
 
@@ -200,13 +190,48 @@ def score(
     as_json: AsJson = False,
 ) -> None:
     """Score a submission against a release."""
-    result = cg.score(release, submission)
-    if as_json:
-        print(json.dumps(result, indent=2, allow_nan=False))
-        return
-    titles = {"tscore": "Tscore", "tscore_error": "Error", "dscore": "Dscore"}
-    titles |= {"fscore": "Fscore", "fnum": "Fnum", "probe_share": "Probe share", "fdr": "FDR"}
-    titles = {key: titles[key] for key in next(iter(result["sets"].values()))}
-    rows = [(name, *(figures[key] for key in titles)) for name, figures in result["sets"].items()]
-    mean = ("Mean", result["mean_tscore"], *[""] * (len(titles) - 1))
-    print_table([("Test set", *titles.values()), *rows, mean])
+    show(cg.score(release, submission), print_scores, as_json=as_json)
+
+
+@app.command()
+def run(
+    release: ReleaseFolder,
+    code: Annotated[Path, typer.Argument(help="A folder or .zip with the entry's scripts.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            "--out", "-o", metavar="DIR", help="Keep scores.txt and the predictions here."
+        ),
+    ] = None,
+    cpu_seconds: Annotated[
+        float | None, typer.Option(metavar="S", help="The budget of all its processes together.")
+    ] = None,
+    timeout: Annotated[
+        float | None, typer.Option(metavar="S", help="The wall-clock limit of any one call.")
+    ] = None,
+    python: Annotated[
+        str | None, typer.Option(metavar="PATH", help="What it gets as python; ours by default.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run and score a code submission, and write scores.txt.
+
+    This is no sandbox: the code runs with your rights, and can read whatever you can.
+    """
+    from causal_gensim.running.runs import clear_scores, write_scores
+
+    if out is None:
+        clear_scores(Path())
+    with progress_bar("Running") as progress:
+        result = cg.run(
+            release,
+            code,
+            out=out,
+            cpu_seconds=cpu_seconds,
+            timeout=timeout,
+            python=python,
+            progress=progress,
+        )
+    if out is None:
+        write_scores(result, Path())
+    show(result, print_scores, as_json=as_json)

@@ -1,8 +1,17 @@
 """Tables for stdout, and a progress bar for stderr."""
 
+import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
+
+
+def show(result: Any, printer: Callable[[Any], None], *, as_json: bool) -> None:
+    if as_json:
+        print(json.dumps(result, indent=2, allow_nan=False))
+    else:
+        printer(result)
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:

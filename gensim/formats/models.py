@@ -8,6 +8,7 @@ from causal_gensim.formats.networks import READERS
 from causal_gensim.formats.text import MIB, PathLike, decode, read_bytes, replacing, write_text
 from causal_gensim.generators.documents import model_from_data, model_to_data
 from causal_gensim.generators.exchange import from_gaussian_data
+from causal_gensim.generators.lagged.model import LaggedModel
 from causal_gensim.generators.lucas import lucas
 from causal_gensim.generators.mechanisms.base import refuse_repeats
 from causal_gensim.generators.model import Model
@@ -20,8 +21,8 @@ MAX_JSON_BYTES = 512 * MIB
 CATALOGUE = {"lucas": lucas}
 
 
-def load_model(source: PathLike) -> Model:
-    """Return the built-in model ``"lucas"``, or the model in a file.
+def load_model(source: PathLike) -> Any:
+    """Return the built-in model ``"lucas"``, or the `Model` or `LaggedModel` in a file.
 
     The suffix gives the format: .json, .bif, .xmlbif (or .xml), .net or .xdsl, each optionally
     followed by .gz. Loading never runs code.
@@ -40,7 +41,7 @@ def load_model(source: PathLike) -> Model:
         return READERS[suffix](read_bytes(path, MAX_NETWORK_BYTES))
 
 
-def save_model(model: Model, path: PathLike) -> None:
+def save_model(model: Model | LaggedModel, path: PathLike) -> None:
     """Write a model, with its manipulations, as JSON that `load_model` reads back exactly."""
     text = model_text(model)
     with replacing(json_path(path)) as partial:
@@ -53,7 +54,7 @@ def json_path(path: PathLike) -> Path:
     return target
 
 
-def model_text(model: Model) -> str:
+def model_text(model: Model | LaggedModel) -> str:
     """Return a model file's text, with one line for each variable."""
     parts = []
     data = {"format": FORMAT, "format_version": FORMAT_VERSION, **model_to_data(model)}
@@ -94,7 +95,7 @@ def check_format(data: dict[str, Any], name: str, newest: int) -> None:
         )
 
 
-def _from_json(data: dict[str, Any]) -> Model:
+def _from_json(data: dict[str, Any]) -> Model | LaggedModel:
     if "cpds" in data:
         return from_gaussian_data(data)
     check_format(data, FORMAT, FORMAT_VERSION)

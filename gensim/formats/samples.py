@@ -8,6 +8,7 @@ from typing import Any
 from causal_gensim.formats.text import replacing
 from causal_gensim.formats.writers import WRITERS, Field
 from causal_gensim.generators.engine import batch_rows, in_order, spans, thread_count
+from causal_gensim.generators.lagged.model import LaggedModel
 from causal_gensim.generators.model import Model, sample_stream
 from causal_gensim.noise.errors import located, match
 from causal_gensim.noise.records import whole
@@ -15,7 +16,7 @@ from causal_gensim.noise.streams import MAX_ROWS
 
 
 def write_sample(
-    model: Model,
+    model: Model | LaggedModel,
     path: Path,
     *,
     n_rows: int,

@@ -88,6 +88,16 @@ def _validated(section: type[S], data: dict[str, Any], origin: Origin) -> S:
         raise RecipeError(f"{origin.describe(place)}: {message}") from None
 
 
+def allow_only(recipe: Recipe, origin: Origin, keys: Iterable[str], what: str) -> None:
+    """Refuse any other key that differs from its default, as it would silently do nothing."""
+    allowed = {*keys, "format_version", "name", "seed", "needs", "made_with"}
+    for key, value in recipe:
+        if key not in allowed and value != Recipe.model_fields[key].default:
+            raise RecipeError(
+                f"{origin.describe((key,))}: this does not apply to {what}. Remove it."
+            )
+
+
 def load_settings(settings: Iterable[str], section: type[S]) -> S:
     """Return the `section` that some `--set` flags describe."""
     data: dict[str, Any] = {}

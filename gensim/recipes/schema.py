@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic_core import PydanticCustomError
 
 from causal_gensim.generators.documents import model_to_data
+from causal_gensim.generators.lagged.model import LaggedModel
 from causal_gensim.generators.model import Model
 from causal_gensim.noise.errors import unknown
 from causal_gensim.noise.records import Record
@@ -16,9 +17,20 @@ FORMAT_VERSION = 1
 MAX_ROWS = 10**13
 MAX_TEST_SETS = 1000
 MAX_EXPERIMENTS = 2000
+MAX_VIDEO_STEPS = 15_000
 NO_TARGET = "none"
 SOURCES = ("model", "random", "genes", "table")
-MODEL_KEYS = ("random", "genes", "table", "read", "fit", "hidden", "confounders", "selection")
+MODEL_KEYS = (
+    "random",
+    "genes",
+    "series",
+    "table",
+    "read",
+    "fit",
+    "hidden",
+    "confounders",
+    "selection",
+)
 """The keys whose whole effect is in the model that a release stores."""
 
 
@@ -98,7 +110,7 @@ def _range(value: tuple[float, float]) -> tuple[float, float]:
 
 
 def _model(value: Any) -> Any:
-    if isinstance(value, Model):
+    if isinstance(value, Model | LaggedModel):
         return model_to_data(value)
     if not isinstance(value, str | dict):
         raise ValueError("use a built-in model's name, a file's path, or a mapping with variables.")
@@ -163,6 +175,7 @@ class SetRecipe(ClampRecipe):
         "natural"
     )
     strength: Share = 0.39
+    window: tuple[Annotated[Integer, Field(ge=0)], Rows] | None = None
 
 
 class ExperimentRecipe(ClampRecipe):
@@ -190,6 +203,40 @@ class GenesRecipe(Section):
     children: int = 13
     spouses: int = 6
     positive_share: Share = 0.09
+
+
+class SeriesRecipe(Section):
+    """The arguments of `random_lagged_model`."""
+
+    n_variables: Integer = 20
+    n_edges: Integer | None = None
+    min_lag: int = 0
+    max_lag: int = 2
+    bounded_share: Annotated[float, BeforeValidator(_share)] = 0.0
+    n_hidden: int = 0
+    noise: str = "normal"
+
+
+class VideoClampRecipe(Section):
+    kind: Annotated[Literal["hold", "shift"], BeforeValidator(_lower)] = "hold"
+    share: Share
+    factors: Names | None = None
+    frames: Annotated[int, Field(ge=1)] = 16
+    sd: Annotated[float, Field(gt=0, le=1000)] = 1.0
+    disclosed: bool = False
+
+
+class VideoRecipe(Section):
+    footage: str | None = None
+    scene: Annotated[Literal["head", "linear"], BeforeValidator(_lower)] = "head"
+    size: Annotated[int, Field(ge=4, le=256)] = 32
+    clip_frames: Annotated[int, Field(ge=4, le=2000)] = 125
+    horizon: Annotated[int, Field(ge=1)] = 8
+    activity_sd: Annotated[float, Field(ge=0, le=3)] = 0.85
+    camera_noise: Annotated[float, Field(ge=0, le=1)] = 0.002
+    field_sd: Annotated[float, Field(ge=0, le=1)] = 0.0
+    rollouts: Annotated[int, Field(ge=1, le=10_000)] = 64
+    clamps: list[VideoClampRecipe] = []
 
 
 class ReadRecipe(Section):
@@ -284,6 +331,8 @@ class Recipe(Section):
     model: Annotated[Any, BeforeValidator(_model)] = None
     random: RandomRecipe | None = None
     genes: GenesRecipe | None = None
+    series: SeriesRecipe | None = None
+    video: VideoRecipe | None = None
     table: str | None = None
     read: ReadRecipe | None = None
     fit: FitRecipe | None = None
@@ -295,6 +344,8 @@ class Recipe(Section):
     positive: Annotated[Names, Field(min_length=1)] | None = None
     train_rows: Rows = 2000
     test_rows: Rows = 10_000
+    steps: Rows | None = None
+    train_clips: Annotated[Integer, Field(ge=1, le=100_000)] | None = None
     test_sets: Annotated[list[SetRecipe], Field(max_length=MAX_TEST_SETS)] = [SetRecipe()]
     experiments: Annotated[list[ExperimentRecipe], Field(max_length=MAX_EXPERIMENTS)] = []
     measurement_noise: NoiseRecipe | None = None

@@ -8,6 +8,7 @@ from typing import Any
 from causal_gensim.formats.text import PathLike
 from causal_gensim.generators.engine import thread_count
 from causal_gensim.recipes.loading import load_recipe
+from causal_gensim.releases.plan import Plan
 from causal_gensim.releases.planning import plan_release
 from causal_gensim.releases.release import Release, open_release
 from causal_gensim.releases.staging import check_destination, staged
@@ -54,6 +55,11 @@ def build(
     check_destination(destination, force=force)
     plan = plan_release(wanted, origin)
     with staged(destination, force=force) as root:
-        write_release(plan, root, threads, progress or (lambda done, total: None))
-    log.info("%s.", plan.task.describe())
+        if isinstance(plan, Plan):
+            write_release(plan, root, threads, progress or (lambda done, total: None))
+            log.info("%s.", plan.task.describe())
+        else:
+            from causal_gensim.forecasting.writing import write_video
+
+            write_video(plan, root, threads, progress or (lambda done, total: None))
     return open_release(destination)

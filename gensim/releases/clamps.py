@@ -4,7 +4,8 @@ import math
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from causal_gensim.generators.graphs import children_of
+from causal_gensim.generators.graphs import Parents, children_of
+from causal_gensim.generators.lagged.model import LaggedModel
 from causal_gensim.generators.manipulations import Replace, as_manipulation
 from causal_gensim.generators.marginals import marginal_laws
 from causal_gensim.generators.mechanisms.base import Mechanism
@@ -36,12 +37,18 @@ def experiments_and_sets(
     for key in ("experiments", "test_sets"):
         for k, wanted in enumerate(getattr(recipe, key)):
             with origin.at(key, k, "clamps"):
-                chosen = _named(model, target, wanted.clamps)
+                chosen = named_clamps(model, target, wanted.clamps)
             if wanted.pick:
                 with origin.at(key, k, "pick"):
                     own = stream.child(key, str(k))
                     chosen |= dict.fromkeys(
-                        _picked(model, target, wanted.pick, {*chosen, *probes}, own)
+                        picked(
+                            roles(model, target),
+                            model._parents,
+                            wanted.pick,
+                            {*chosen, *probes},
+                            own,
+                        )
                     )
             chosen = {name: chosen[name] for name in model.variables if name in chosen}
             if key == "test_sets" or not (wanted.one_at_a_time and chosen):
@@ -94,12 +101,12 @@ def roles(model: Model, target: str | None) -> dict[str, str]:
     return {name: found.get(name, "other") for name in model.variables if name != target}
 
 
-def variable(model: Model, given: str) -> str:
+def variable(model: Model | LaggedModel, given: str) -> str:
     """Return the variable that a user's spelling names."""
     return given if given in model.mechanisms else match("variable", given, model.mechanisms)
 
 
-def _named(model: Model, target: str | None, clamps: Any) -> dict[str, Any]:
+def named_clamps(model: Model | LaggedModel, target: str | None, clamps: Any) -> dict[str, Any]:
     """Return the recipe's clamps by exact name. None stands for the natural marginal."""
     if clamps == "all":
         return {name: None for name in model.variables if name != target}
@@ -116,11 +123,10 @@ def _named(model: Model, target: str | None, clamps: Any) -> dict[str, Any]:
     return found
 
 
-def _picked(
-    model: Model, target: str | None, pick: Pick, taken: set[str], stream: Stream
+def picked(
+    role: dict[str, str], parents: Parents, pick: Pick, taken: set[str], stream: Stream
 ) -> list[str]:
     """Choose variables by role, at random, beside those `taken` already."""
-    role = roles(model, target)
     pools = {
         key: [name for name in role if role[name] == kind]
         for key, kind in zip(
@@ -129,7 +135,7 @@ def _picked(
             strict=True,
         )
     }
-    married = {name for name in pools["children"] if role.keys() & set(model._parents[name])}
+    married = {name for name in pools["children"] if role.keys() & set(parents[name])}
     pools["children_with_spouses"] = [name for name in pools["children"] if name in married]
     pools["children_without_spouses"] = [name for name in pools["children"] if name not in married]
     chosen: list[str] = []
@@ -140,7 +146,7 @@ def _picked(
             amount = math.ceil(len(pool) * (1 if amount == "all" else Fraction(amount[:-1]) / 100))
         if amount > len(pool):
             raise RecipeError(
-                f"{key} is {amount}, but {target or 'the model'} has {len(pool)} left to clamp. "
+                f"{key} is {amount}, but there are {len(pool)} left to clamp. "
                 "Ask for fewer, or for a share such as 50%."
             )
         chosen += stream.shuffled(pool)[:amount] if amount else []

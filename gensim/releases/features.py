@@ -4,6 +4,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from causal_gensim.generators.lagged.model import LaggedModel
 from causal_gensim.generators.layout import States
 from causal_gensim.generators.model import Model
 from causal_gensim.noise.errors import RecipeError
@@ -30,11 +31,15 @@ class Feature(NamedTuple):
 
 
 def choose_features(
-    model: Model, roles: dict[str, str], probes: Mapping[str, str], recipe: Recipe, stream: Stream
+    model: Model | LaggedModel,
+    roles: dict[str, str],
+    probes: Mapping[str, str],
+    recipe: Recipe,
+    stream: Stream,
 ) -> list[Feature]:
     features = []
     for name in stream.shuffled(roles) if recipe.shuffle_columns else roles:
-        states = model.mechanisms[name].states
+        states = model._layout.states[name]
         known = [k for k, state in enumerate(states or ()) if state is not None]
         levels = known if recipe.one_hot and len(known) > 2 else [None]
         role, kind = (probes[name], "probe") if name in probes else (roles[name], "simulated")

@@ -1,6 +1,5 @@
 """Planning a release whose rows are drawn from a model."""
 
-import json
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -16,18 +15,19 @@ from causal_gensim.noise.measurement import Rows
 from causal_gensim.noise.streams import PILOT, Draws, Stream
 from causal_gensim.probing import designs
 from causal_gensim.recipes.loading import Origin
-from causal_gensim.recipes.schema import MODEL_KEYS, NO_TARGET, Recipe
+from causal_gensim.recipes.schema import NO_TARGET, Recipe
 from causal_gensim.releases.clamps import Regime, experiments_and_sets, roles
 from causal_gensim.releases.features import Feature, choose_features, column_numbers, on_grid
 from causal_gensim.releases.instrument import Instrument
 from causal_gensim.releases.plan import Block, Plan, SetPlan, Split
-from causal_gensim.releases.sources import model_and_target
+from causal_gensim.releases.sources import model_and_target, stored_model_keys
 from causal_gensim.releases.tasks import choose_task
 
 
-def plan_model(recipe: Recipe, origin: Origin) -> Plan:
+def plan_model(recipe: Recipe, given: Model | None, origin: Origin) -> Plan:
+    """`given` is the recipe's own model, if it has one."""
     stream = Stream.of(recipe.seed, "release")
-    model, target = model_and_target(recipe, origin, stream)
+    model, target = model_and_target(recipe, given, origin, stream)
     with origin.at("positive" if recipe.positive else "target"):
         name = target or ""
         states = model._layout.states.get(name)
@@ -109,13 +109,15 @@ def plan_model(recipe: Recipe, origin: Origin) -> Plan:
     if recipe.probes:
         settled["probes"] = recipe.probes.model_copy(update={"design": designs.FILE})
     return Plan(
-        recipe=recipe.model_copy(update=settled | _stored_model(recipe)),
+        recipe=recipe.model_copy(update=settled | stored_model_keys(recipe)),
         task=task,
         features=features,
         fields=instrument.fields(show_names=recipe.show_names),
         train=train,
         sets=sets,
-        edges=[(cause, effect) for effect in model.mechanisms for cause in model._parents[effect]],
+        edges=[
+            (cause, effect, 0) for effect in model.mechanisms for cause in model._parents[effect]
+        ],
         model=model,
         probes={"kinds": probes} if probes else None,
     )
@@ -136,14 +138,6 @@ def _with_probes(
     from causal_gensim.probes.models import probe_model
 
     return probe_model(model, target, designs.options_of(recipe.probes), stream.child("probes"))
-
-
-def _stored_model(recipe: Recipe) -> dict[str, Any]:
-    """Point at the stored model, and keep the keys that made it only as a record."""
-    made = recipe.model_dump(include=set(MODEL_KEYS), exclude_none=True)
-    made = json.loads(json.dumps({key: value for key, value in made.items() if value}, default=str))
-    cleared = {key: Recipe.model_fields[key].default for key in MODEL_KEYS}
-    return cleared | {"model": "model.json", "made_with": made or recipe.made_with}
 
 
 class _Mixture:

@@ -1,10 +1,11 @@
 """Everything that a release will hold, decided and checked before a byte is written."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, final
 
 from causal_gensim.formats.writers import Field
+from causal_gensim.generators.lagged.model import LaggedModel
 from causal_gensim.generators.layout import Column
 from causal_gensim.generators.model import Model
 from causal_gensim.recipes.schema import Recipe
@@ -51,9 +52,12 @@ class Plan:
     fields: Sequence[Field]
     train: Split
     sets: Sequence[SetPlan]
-    edges: Sequence[tuple[str, str]]
-    model: Model | None = None
+    edges: Sequence[tuple[str, str, int]]
+    """Cause, effect and lag."""
+    model: Model | LaggedModel | None = None
     probes: dict[str, Any] | None = None
+    more_truth: dict[str, str] = field(default_factory=dict)
+    """Further text files, by their path in the release."""
 
     def splits(self) -> dict[str, Split]:
         """Return every split by the stem of its files' names. Each set has a copy of train."""

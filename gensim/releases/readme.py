@@ -51,9 +51,14 @@ def readme(plan: Plan) -> str:
         f"{goal} {len(plan.features):,} features, given {plan.train.rows:,} training examples. "
         "Where a feature is manipulated, an outside agent has set or changed it. A target is never "
         "manipulated. Columns are numbered from 1.",
+        "Each example is the time step after the one before, and each file is a separate run."
+        * (plan.task.kind == "series"),
         _table(
             ("Test set", "Examples", "Distribution"),
-            [(f"`{test.name}`", f"{test.split.rows:,}", _condition(test)) for test in plan.sets],
+            [
+                (f"`{test.name}`", f"{test.split.rows:,}", _condition(test, wanted.window))
+                for test, wanted in zip(plan.sets, plan.recipe.test_sets, strict=True)
+            ],
         ),
         _PROBES * bool(plan.probes),
         "## Files",
@@ -119,11 +124,12 @@ def _entries(plan: Plan) -> list[str]:
     ]
 
 
-def _condition(test: SetPlan) -> str:
+def _condition(test: SetPlan, window: tuple[int, int] | None) -> str:
     if not test.manipulated:
         return "Natural"
     if test.disclosed:
-        return f"Manipulated, in the columns that `{test.name}_feat.manip` lists"
+        when = f", from example {window[0] + 1:,} to {window[1]:,}" if window else ""
+        return f"Manipulated, in the columns that `{test.name}_feat.manip` lists{when}"
     return "Manipulated, in columns that are not disclosed"
 
 

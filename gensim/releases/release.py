@@ -1,5 +1,6 @@
 """A release on disk, opened for reading."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -18,15 +19,24 @@ from causal_gensim.releases.manifest import read_manifest, sha256
 if TYPE_CHECKING:
     import pandas as pd
 
-    from causal_gensim.generators.model import Model
-
 
 def open_release(path: "PathLike | Release") -> "Release":
-    """Open the folder that `build` wrote."""
+    """Open the folder that `build` wrote, or a See.4C folder: one that holds adapt/."""
     if isinstance(path, Release):
         return path
     root = Path(path).expanduser()
+    if (root / "adapt").is_dir() and not (root / "manifest.json").exists():
+        return Release(root, _see4c_manifest(root))
     return Release(root, read_manifest(root))
+
+
+def _see4c_manifest(root: Path) -> dict[str, Any]:
+    names = (re.fullmatch(r"X(\d+)\.h5", path.name) for path in (root / "adapt").iterdir())
+    numbers = {int(name[1]) for name in names if name}
+    if gaps := [n for n in range(max(len(numbers), 2)) if n not in numbers]:
+        raise ReleaseError(f"{root}: adapt/X{gaps[0]}.h5 is missing. A stream runs X0, X1, X2, ...")
+    said = {"name": root.resolve().name, "task": {"kind": "video", "target": None}, "sets": {}}
+    return said | {"files": {}, "steps": len(numbers) - 1, "horizon": 8}
 
 
 @final
@@ -46,8 +56,18 @@ class Release:
         return str(self.manifest["name"])
 
     @property
-    def seed(self) -> int:
-        return int(self.manifest["seed"])
+    def seed(self) -> int | None:
+        return self.manifest.get("seed")
+
+    @property
+    def kind(self) -> str:
+        """The task: binary, multiclass, regression, graph, series or video."""
+        return str(self.manifest["task"]["kind"])
+
+    @property
+    def bare(self) -> bool:
+        """Whether this is a plain See.4C folder, with no manifest and no truth but its frames."""
+        return "format" not in self.manifest
 
     @property
     def sets(self) -> tuple[str, ...]:
@@ -55,7 +75,8 @@ class Release:
         return tuple(self.manifest["sets"])
 
     @cached_property
-    def model(self) -> "Model":
+    def model(self) -> Any:
+        """The natural `Model` or `LaggedModel`."""
         from causal_gensim.formats.models import load_model
 
         return load_model(self._file("private/model.json"))

@@ -1,5 +1,6 @@
 """From a recipe to its model and target: loaded, generated or fitted, then biased."""
 
+import json
 import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +14,7 @@ from causal_gensim.generators.random_models import random_model
 from causal_gensim.noise.errors import RecipeError
 from causal_gensim.noise.streams import Stream
 from causal_gensim.recipes.loading import Origin
-from causal_gensim.recipes.schema import NO_TARGET, SOURCES, Recipe, SelectionRecipe
+from causal_gensim.recipes.schema import MODEL_KEYS, NO_TARGET, SOURCES, Recipe, SelectionRecipe
 from causal_gensim.releases.clamps import variable
 
 if TYPE_CHECKING:
@@ -22,7 +23,26 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def model_and_target(recipe: Recipe, origin: Origin, stream: Stream) -> tuple[Model, str | None]:
+def given_model(recipe: Recipe, origin: Origin) -> Any:
+    """Return the static or lagged model that the key `model` gives, if any."""
+    with origin.at("model"):
+        if not isinstance(recipe.model, str):
+            return None if recipe.model is None else model_from_data(recipe.model)
+        built_in = recipe.model.lower() in CATALOGUE
+        return load_model(recipe.model if built_in else origin.path(recipe.model, "model"))
+
+
+def stored_model_keys(recipe: Recipe) -> dict[str, Any]:
+    """Point at the stored model, and keep the keys that made it only as a record."""
+    made = recipe.model_dump(include=set(MODEL_KEYS), exclude_none=True)
+    made = json.loads(json.dumps({key: value for key, value in made.items() if value}, default=str))
+    cleared = {key: Recipe.model_fields[key].default for key in MODEL_KEYS}
+    return cleared | {"model": "model.json", "made_with": made or recipe.made_with}
+
+
+def model_and_target(
+    recipe: Recipe, own: Model | None, origin: Origin, stream: Stream
+) -> tuple[Model, str | None]:
     given = [key for key in SOURCES if getattr(recipe, key) is not None]
     with origin.at(*given[-1:]):
         if not given:
@@ -32,7 +52,7 @@ def model_and_target(recipe: Recipe, origin: Origin, stream: Stream) -> tuple[Mo
         if len(given) > 1:
             raise RecipeError(f"{' and '.join(given)} each give a model. Leave all but one empty.")
         if recipe.table is None:
-            model = _source(recipe, origin, stream.seed)
+            model = own or _generated(recipe, origin, stream.seed)
         else:
             from causal_gensim.resimulation.fitting import fit_table
 
@@ -84,7 +104,7 @@ def _edges(given: Any, origin: Origin, *place: str) -> Any:
     return origin.path(given, *place) if isinstance(given, str) else given
 
 
-def _source(recipe: Recipe, origin: Origin, seed: int) -> Model:
+def _generated(recipe: Recipe, origin: Origin, seed: int) -> Model:
     target = None if (recipe.target or NO_TARGET).lower() == NO_TARGET else recipe.target
     if recipe.random:
         options = dict(recipe.random)
@@ -94,12 +114,7 @@ def _source(recipe: Recipe, origin: Origin, seed: int) -> Model:
             edges = read_edges(_edges(graph, origin, "random", "graph"))
             options |= {"graph": edges, "n_variables": None}
         return random_model(**options, target=target, seed=seed)
-    if recipe.genes:
-        return gene_network(**dict(recipe.genes), target=target or "Target", seed=seed)
-    if isinstance(recipe.model, dict):
-        return model_from_data(recipe.model)
-    built_in = recipe.model.lower() in CATALOGUE
-    return load_model(recipe.model if built_in else origin.path(recipe.model, "model"))
+    return gene_network(**dict(recipe.genes or ()), target=target or "Target", seed=seed)
 
 
 def _target(model: Model, recipe: Recipe) -> str | None:

@@ -115,8 +115,8 @@ def plan_table(recipe: Recipe, wanted: ProbesRecipe, origin: Origin) -> Plan:
         "probes": wanted.model_copy(update={"design": designs.FILE}),
     }
     edges = [
-        (target, design.label),
-        *((p, n) for n, probe in design.probes.items() for p in probe.parents),
+        (target, design.label, 0),
+        *((p, n, 0) for n, probe in design.probes.items() for p in probe.parents),
     ]
     return Plan(
         recipe=recipe.model_copy(update=resolved),

@@ -13,7 +13,7 @@ from causal_gensim.noise.errors import RecipeError, listing, match
 @final
 @dataclass(frozen=True)
 class Task:
-    kind: Literal["binary", "multiclass", "regression", "graph"]
+    kind: Literal["binary", "multiclass", "regression", "graph", "series"]
     target: str | None = None
     states: States = ()
     positive: States = ()
@@ -31,6 +31,8 @@ class Task:
     def describe(self) -> str:
         if self.kind == "graph":
             return "There is no target: the task is to find the graph"
+        if self.kind == "series":
+            return "Rows are time steps, and the task is to find the lagged graph"
         if self.kind == "regression":
             return f"{self.target} is continuous"
         if self.kind == "binary":

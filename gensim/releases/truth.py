@@ -14,10 +14,10 @@ def truth_files(plan: Plan) -> dict[str, str]:
     def listed(variables: Collection[str]) -> str:
         return "".join(f"{number}\n" for number in column_numbers(plan.features, variables))
 
-    edges = [(*edge, 0) for edge in plan.edges]
     files = {
         "private/columns.csv": _columns(plan),
-        "private/graph.csv": csv_text([("cause", "effect", "lag"), *edges]),
+        "private/graph.csv": csv_text([("cause", "effect", "lag"), *plan.edges]),
+        **plan.more_truth,
     }
     for test in plan.sets:
         files[f"private/{test.name}_feat.manip"] = listed(test.manipulated)

@@ -3,19 +3,23 @@
 import logging
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from causal_gensim.formats.readers import read_cells
 from causal_gensim.formats.text import PathLike
-from causal_gensim.noise.errors import GensimError
+from causal_gensim.noise.errors import GensimError, ReleaseError
 from causal_gensim.recipes.loading import load_recipe
 from causal_gensim.releases.manifest import files_in
-from causal_gensim.releases.plan import Split
+from causal_gensim.releases.plan import Plan, Split
 from causal_gensim.releases.planning import plan_release
 from causal_gensim.releases.release import Release, open_release
 from causal_gensim.releases.truth import summary, truth_files
 from causal_gensim.releases.writing import split_files
+
+if TYPE_CHECKING:
+    from causal_gensim.forecasting.plan import VideoPlan
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +31,8 @@ def verify(release: PathLike | Release) -> list[str]:
     row are made again from the stored model and recipe, and compared.
     """
     opened = open_release(release)
+    if opened.bare:
+        raise ReleaseError(f"{opened.path} is a plain See.4C folder, with no checksums to verify.")
     listed = opened.manifest["files"]
     faults = [fault for name in listed if (fault := opened._fault(name))]
     faults += [
@@ -45,15 +51,34 @@ def _disagreements(release: Release) -> Iterator[str]:
     if recipe.table and Path(recipe.table).is_absolute() and not Path(recipe.table).exists():
         log.warning("Only checksums were checked, as the table is not at %s.", recipe.table)
         return
+    if recipe.video and recipe.video.footage:
+        log.warning("Only checksums were checked, as decoders of footage differ.")
+        return
     plan = plan_release(recipe, origin)
-    for key, value in summary(plan).items():
+    yield from _of_tables(release, plan) if isinstance(plan, Plan) else _of_video(release, plan)
+
+
+def _of_texts(release: Release, said: dict[str, Any], truth: dict[str, str]) -> list[str]:
+    for key, value in said.items():
         if release.manifest.get(key) != value:
-            yield f"The manifest's {key!r} disagrees with the recipe."
-            return
-    truth = truth_files(plan)
-    for name, text in truth.items():
-        if release._file(name).read_bytes() != text.encode():
-            yield f"{name} disagrees with the model and recipe."
+            raise ReleaseError(f"The manifest's {key!r} disagrees with the recipe.")
+    wrong = (name for name in truth if release._file(name).read_bytes() != truth[name].encode())
+    return [f"{name} disagrees with the model and recipe." for name in wrong]
+
+
+def _of_video(release: Release, plan: "VideoPlan") -> Iterator[str]:
+    from causal_gensim.forecasting.files import read_frames
+    from causal_gensim.forecasting.truth import video_summary, video_truth
+
+    yield from _of_texts(release, video_summary(plan), video_truth(plan))
+    for clip in plan.clips():
+        for name, frames, _ in plan.files(*clip):
+            if not np.array_equal(read_frames(release._file(name)), frames):
+                yield f"{name} does not hold the frames that the model and seed give."
+
+
+def _of_tables(release: Release, plan: Plan) -> Iterator[str]:
+    yield from _of_texts(release, summary(plan), truth := truth_files(plan))
     for name in release.manifest["files"].keys() - truth.keys():
         if "_feat." in name:
             yield f"{name} is not something that the recipe discloses."

@@ -35,9 +35,14 @@ def score(release: PathLike | Release, submission: PathLike) -> dict[str, Any]:
     dict
         ``{"sets": {name: {"tscore", "tscore_error", "dscore", "fscore", "fnum"}}, "mean_tscore"}``.
         With probes, each set also has ``"probe_share"`` and ``"fdr"``.
+        A video gives ``{"rmse", "frame_rmse", "horizon_rmse", "skill", ...}``.
         A score that is undefined, or whose optional file is absent, is None.
     """
     opened, source = open_release(release), Path(submission).expanduser()
+    if opened.kind == "video":
+        from causal_gensim.forecasting.scores import submitted_errors, video_figures
+
+        return video_figures(opened, submitted_errors(opened, source))
     if not opened.sets or opened.manifest["task"]["target"] is None:
         raise ReleaseError(
             f"{opened.path} has no target or no test set, so no predictions to score."

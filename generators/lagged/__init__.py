@@ -1,0 +1,1 @@
+"""Models of time series: variables that depend on one another now and at earlier steps."""

@@ -1,0 +1,112 @@
+"""Random lagged models that stay stable under any clamp."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from causal_gensim.generators.lagged.links import MAX_LAG, Lagged, Link
+from causal_gensim.generators.lagged.model import LaggedModel
+from causal_gensim.generators.lagged.stability import MAX_STATES, spectral_radius
+from causal_gensim.noise.distributions import FAMILIES
+from causal_gensim.noise.errors import ModelError, match
+from causal_gensim.noise.records import number, whole
+from causal_gensim.noise.streams import PILOT, Stream
+
+RADIUS = 0.95
+
+Links = Mapping[str, list[Link]]
+
+
+def random_lagged_model(
+    n_variables: int,
+    *,
+    n_edges: int | None = None,
+    max_lag: int = 2,
+    min_lag: int = 0,
+    bounded_share: float = 0.0,
+    n_hidden: int = 0,
+    noise: str = "normal",
+    seed: int | None = None,
+) -> LaggedModel:
+    """Return a random stable model of variables with about unit variance.
+
+    Parameters
+    ----------
+    n_edges
+        The exact number of edges between different variables, by default 1.5 for each variable.
+        Each variable also follows its own last value.
+    min_lag, max_lag
+        The range of those edges' lags.
+    bounded_share
+        The share of them that pass through tanh.
+    n_hidden
+        How many of the variables to hide, those with the most effects first.
+
+    Examples
+    --------
+    >>> random_lagged_model(10, n_edges=15, seed=0)
+    <LaggedModel: 10 variables, 25 edges>
+    """
+    n, max_lag = (
+        whole("n_variables", n_variables, 1, MAX_STATES),
+        whole("max_lag", max_lag, 1, MAX_LAG),
+    )
+    lags = range(whole("min_lag", min_lag, 0, max_lag), max_lag + 1)
+    pairs = n * (n - 1) // 2
+    most = pairs * (2 * len(lags) - (0 in lags))
+    count = whole("n_edges", min(3 * n // 2, most) if n_edges is None else n_edges, 0, 200_000)
+    if count > most:
+        raise ModelError(f"n_edges is {count:,}, but these variables and lags allow {most:,}.")
+    rng = Stream.of(seed, "random lagged model").generator("design")
+    shown = [f"X{k}" for k in range(1, n + 1)]
+    names = [shown[k] for k in rng.permutation(n)]
+    links = {name: [Link(name, 1, rng.uniform(0.2, 0.6), False)] for name in shown}
+    curved = rng.permutation(count) < round(count * number("bounded_share", bounded_share, 0, 1))
+    early, late = np.triu_indices(n, 1)
+    for choice, bounded in zip(rng.choice(most, count, replace=False), curved, strict=True):
+        # Within one step, edges follow the order of `names`. Across steps they go either way.
+        layer, pair = divmod(int(choice) + pairs * (0 in lags), pairs)
+        cause, effect = (names[early[pair]], names[late[pair]])[:: 1 if layer % 2 else -1]
+        weight = rng.uniform(0.25, 0.6) * rng.choice([-1, 1]) * (1 + bounded)
+        links[effect].append(Link(cause, lags[layer // 2], weight, bool(bounded)))
+    effects = dict.fromkeys(names, 0)
+    for link in (link for own in links.values() for link in own):
+        effects[link.cause] += 1
+    hidden = sorted(names, key=lambda name: -effects[name])[: whole("n_hidden", n_hidden, 0, n - 1)]
+    family = match("noise", noise, FAMILIES)
+    return standardised(_damped(links), dict.fromkeys(links, 1.0), family, hidden)
+
+
+def _damped(links: Links) -> Links:
+    """Shrink the weights until even their magnitudes are stable, which no clamp can then undo."""
+    sizes = {n: [k._replace(weight=abs(k.weight)) for k in own] for n, own in links.items()}
+    radius = spectral_radius({name: mechanism(own) for name, own in sizes.items()})[0]
+    # Multiplying each weight by c ** lag multiplies the radius by c.
+    c = min(1.0, RADIUS / radius)
+    return {
+        name: [k if k.bounded else k._replace(weight=k.weight * c**k.lag) for k in own]
+        for name, own in links.items()
+    }
+
+
+def mechanism(links: Iterable[Link], noise_sd: float = 1.0, family: str = "normal") -> Lagged:
+    groups: tuple[dict[str, dict[int, float]], ...] = {}, {}
+    for link in links:
+        groups[link.bounded].setdefault(link.cause, {})[link.lag] = link.weight
+    return Lagged(groups[0], bounded=groups[1], noise=FAMILIES[family](noise_sd))
+
+
+def standardised(
+    links: Links, noise_sds: Mapping[str, float], family: str, hidden: Iterable[str]
+) -> LaggedModel:
+    """Return the model in units of each variable's standard deviation. It is just as stable."""
+    first = LaggedModel({n: mechanism(own, noise_sds[n], family) for n, own in links.items()})
+    pilot = first._sampler(PILOT).rows(0, max(4096, min(2**16, 2**22 // len(links))))
+    sd = {name: float(pilot.column(name).std()) for name in links}
+    made = {}
+    for name, own in links.items():
+        scaled = [
+            k._replace(weight=k.weight * (1 if k.bounded else sd[k.cause]) / sd[name]) for k in own
+        ]
+        made[name] = mechanism(scaled, noise_sds[name] / sd[name], family)
+    return LaggedModel(made, hidden=hidden)

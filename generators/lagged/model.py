@@ -1,0 +1,263 @@
+"""The lagged causal model."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, NoReturn, final
+
+import numpy as np
+
+from causal_gensim.generators import graphs
+from causal_gensim.generators.engine import batch_rows, spans
+from causal_gensim.generators.lagged.links import Lagged
+from causal_gensim.generators.lagged.runs import ORIGIN, Run, Window, Wiring, edges_of, held_at
+from causal_gensim.generators.lagged.stability import stable_radius
+from causal_gensim.generators.layout import Layout
+from causal_gensim.generators.manipulations import Hold, Randomize, Shift, as_manipulation
+from causal_gensim.generators.marginals import QUANTILES, VALUE_ROWS
+from causal_gensim.generators.mechanisms.base import refuse_repeats, variable_name, variable_names
+from causal_gensim.generators.model import sample_stream
+from causal_gensim.noise.distributions import Empirical
+from causal_gensim.noise.errors import ModelError, located, unknown
+from causal_gensim.noise.records import number, whole
+from causal_gensim.noise.streams import PILOT, Stream
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import pandas as pd
+
+MAX_STEPS = ORIGIN
+_FORGOTTEN = 1e-8
+
+
+@final
+class LaggedModel:
+    """An immutable causal model of a time series. Feedback is allowed across steps.
+
+    Parameters
+    ----------
+    mechanisms
+        Each variable's `Lagged` mechanism, by name.
+    hidden
+        Variables that act on the others but appear in no sample and no blanket.
+    burn_in
+        Steps that run, from zero, before step 0. By default enough to forget that start.
+
+    Examples
+    --------
+    >>> model = LaggedModel({"A": Lagged({"A": {1: 0.5}}), "B": Lagged({"A": {2: 1}})})
+    >>> model.do({"A": 3}, start=1, stop=3).sample(4, seed=0)["A"].tolist()[1:3]
+    [3.0, 3.0]
+    >>> sorted(model.markov_blanket("A"))
+    [('A', -1), ('A', 1), ('B', -2)]
+    """
+
+    mechanisms: Mapping[str, Lagged]
+    hidden: frozenset[str]
+    variables: tuple[str, ...]
+    burn_in: int
+    max_lag: int
+    windows: tuple[Window, ...]
+    _natural: "LaggedModel | None"
+    _layout: Layout
+    _wiring: Wiring
+    _stable: set[frozenset[str]]
+    _counts: frozenset[str] = frozenset()
+
+    def __init__(
+        self,
+        mechanisms: Mapping[str, Lagged],
+        *,
+        hidden: Iterable[str] = (),
+        burn_in: int | None = None,
+    ) -> None:
+        if not isinstance(mechanisms, Mapping) or not mechanisms:
+            raise ModelError("a lagged model needs a mapping from names to Lagged mechanisms.")
+        refuse_repeats("the variables", map(variable_name, mechanisms))
+        checked, unseen = {}, frozenset(variable_names("hidden", hidden))
+        for name, mechanism in mechanisms.items():
+            with located(f"variable {name!r}"):
+                checked[variable_name(name)] = Lagged.read(mechanism)
+        self.__dict__.update(mechanisms=MappingProxyType(checked))
+        for name, mechanism in checked.items():
+            with located(f"variable {name!r}"):
+                for cause, _ in mechanism.parents:
+                    self._known(cause, "parent")
+        if len([self._known(name, "hidden variable") for name in unseen]) == len(checked):
+            raise ModelError("every variable is hidden. Leave at least one observed.")
+        with located("at lag 0"):
+            now = {n: [cause for cause, lag in m.parents if not lag] for n, m in checked.items()}
+            order = graphs.causal_order(now)
+        lags = [max((lag for _, lag in m.parents), default=0) for m in checked.values()]
+        # A start is forgotten once it has crossed every delay and died away in the slowest loop.
+        needed = sum(lags) + math.log(_FORGOTTEN) / math.log(max(stable_radius(checked), 0.5))
+        default = 2 ** math.ceil(math.log2(max(needed, 256)))
+        self.__dict__.update(
+            hidden=unseen,
+            variables=tuple(name for name in checked if name not in unseen),
+            burn_in=default if burn_in is None else whole("burn_in", burn_in, 0, 10**8),
+            max_lag=max(lags),
+            windows=(),
+            _natural=None,
+            _layout=Layout(dict.fromkeys(checked)),
+            _wiring=Wiring(checked, order),
+            _stable={frozenset()},
+        )
+
+    @property
+    def natural(self) -> "LaggedModel":
+        """The model before any manipulation."""
+        return self._natural or self
+
+    @property
+    def manipulated(self) -> frozenset[str]:
+        return frozenset(window.variable for window in self.windows)
+
+    @property
+    def graph(self) -> "nx.MultiDiGraph":
+        """A new graph with an edge for each cause, effect and `lag`, but for lasting clamps."""
+        import networkx as nx
+
+        graph = nx.MultiDiGraph()
+        graph.add_nodes_from((name, {"hidden": name in self.hidden}) for name in self.mechanisms)
+        graph.add_edges_from((c, e, lag, {"lag": lag}) for c, e, lag in self._edges())
+        return graph
+
+    def markov_blanket(
+        self, target: str, *, step: int | None = None, max_lag: int | None = None
+    ) -> frozenset[tuple[str, int]]:
+        """Return the (variable, lag) pairs that screen `target` off from all other values.
+
+        A negative lag is a later step, such as an effect's. Clamps over a window need the target's
+        `step`. A hidden variable with a memory makes the blanket endless; `max_lag` then gives the
+        part within so many steps.
+        """
+        if step is None and edges_of(self.windows):
+            raise ModelError("with a manipulation over a window, the blanket needs step=.")
+        now, reach = step or 0, self.max_lag * (len(self.hidden) + 1)
+        limit = reach if max_lag is None else whole("max_lag", max_lag, 0, 10_000)
+        lags = range(-limit - 2 * reach, limit + 2 * reach + 1)
+        unrolled = {}
+        for lag in lags:
+            held = held_at(self.windows, now - lag)
+            for name, mechanism in self.mechanisms.items():
+                causes = () if name in held else mechanism.parents
+                unrolled[f"{name}@{lag}"] = [f"{c}@{lag + k}" for c, k in causes if lag + k in lags]
+        hidden = {f"{name}@{lag}" for name in self.hidden for lag in lags}
+        members = graphs.markov_blanket(
+            unrolled, f"{self._known(target)}@0", hidden=hidden, selected=set()
+        )
+        pairs = {(name, int(lag)) for name, _, lag in (m.rpartition("@") for m in members)}
+        near = frozenset(pair for pair in pairs if abs(pair[1]) <= limit)
+        if max_lag is None and near != pairs:
+            raise ModelError(
+                f"a hidden variable ties {target} to every other step, so its blanket is endless. "
+                "Ask for a part of it with max_lag=."
+            )
+        return near
+
+    def do(
+        self, manipulations: Mapping[str, Any], *, start: int | None = None, stop: int | None = None
+    ) -> "LaggedModel":
+        """Return the model with variables held, shifted or randomised from `start` up to `stop`.
+
+        Without `start` the manipulation also holds through the burn-in. With one seed, the natural
+        run is an exact twin.
+        """
+        if not isinstance(manipulations, Mapping):
+            raise ModelError("give a mapping from variables to values or manipulations.")
+        start = None if start is None else whole("start", start, 0, MAX_STEPS)
+        stop = None if stop is None else whole("stop", stop, (start or 0) + 1, MAX_STEPS)
+        actions = {}
+        for name, given in manipulations.items():
+            self._known(name)
+            with located(f"variable {name!r}"):
+                actions[name] = _manipulation(given)
+        actions.update(self._marginals([name for name in actions if actions[name].needs_marginal]))
+        windows = [*self.windows, *(Window(*pair, start, stop) for pair in actions.items())]
+        for step in (-MAX_STEPS, *edges_of(windows)):
+            if (held := held_at(windows, step)) not in self._stable:
+                stable_radius(self.mechanisms, held)
+                self._stable.add(held)
+        model = object.__new__(LaggedModel)
+        model.__dict__.update(self.__dict__, windows=tuple(windows))
+        model.__dict__["_natural"] = self.natural
+        return model
+
+    def _marginals(self, names: list[str]) -> dict[str, Randomize]:
+        """Return clamps that draw from the natural distribution, as a long pilot run shows it."""
+        if not names:
+            return {}
+        pieces = self.natural._batches(PILOT, 0, VALUE_ROWS, None)
+        values = np.sort(np.hstack([batch.matrix(names) for _, batch in pieces]))
+        gap = VALUE_ROWS // QUANTILES
+        laws = (Empirical(row[gap // 2 :: gap], smooth=True) for row in values)
+        return dict(zip(names, map(Randomize, laws), strict=True))
+
+    def sample(self, n_rows: int, *, seed: int | None = None, start: int = 0) -> "pd.DataFrame":
+        """Return steps `start` to `start + n_rows` of the observed variables, a row for each."""
+        from causal_gensim.generators.frames import to_frame
+
+        n_rows, start = whole("n_rows", n_rows, 0, MAX_STEPS), whole("start", start, 0, MAX_STEPS)
+        batch = self._sampler(sample_stream(seed)).rows(start, n_rows)
+        return to_frame(batch, self.variables, self._counts, start)
+
+    def batches(
+        self, n_rows: int, *, seed: int | None = None, start: int = 0, batch_size: int | None = None
+    ) -> Iterator["pd.DataFrame"]:
+        """Yield the rows of `sample` in pieces of `batch_size` rows, in bounded memory."""
+        from causal_gensim.generators.frames import to_frame
+
+        n_rows, start = whole("n_rows", n_rows, 0, MAX_STEPS), whole("start", start, 0, MAX_STEPS)
+        size = None if batch_size is None else whole("batch_size", batch_size, 1)
+        pieces = self._batches(sample_stream(seed), start, n_rows, size)
+        return (to_frame(batch, self.variables, self._counts, first) for first, batch in pieces)
+
+    def _batches(self, stream: Stream, start: int, rows: int, size: int | None) -> Iterator[Any]:
+        run = self._sampler(stream)
+        for first, count in spans(rows, size or batch_rows(self._layout.row_bytes)):
+            yield start + first, run.rows(start + first, count)
+
+    def _sampler(self, stream: Stream) -> Run:
+        return Run(self, stream)
+
+    def _edges(self) -> list[tuple[str, str, int]]:
+        cut = held_at([w for w in self.windows if w.start is w.stop is None], 0)
+        free = ((name, made) for name, made in self.mechanisms.items() if name not in cut)
+        return [(cause, name, lag) for name, made in free for cause, lag in made.parents]
+
+    def _known(self, name: str, what: str = "variable") -> str:
+        if name not in self.mechanisms:
+            raise ModelError(unknown(what, name, self.mechanisms))
+        return name
+
+    def _identity(self) -> tuple[Any, ...]:
+        return list(self.mechanisms.items()), self.hidden, self.burn_in, self.windows
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, LaggedModel) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash((self.variables, self.manipulated))
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError("A LaggedModel is immutable; `do` returns a changed copy.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        make = partial(LaggedModel, hidden=self.hidden, burn_in=self.burn_in)
+        return make, (dict(self.mechanisms),), {"windows": self.windows, "_natural": self._natural}
+
+    def __repr__(self) -> str:
+        return f"<LaggedModel: {len(self.mechanisms)} variables, {len(self._edges())} edges>"
+
+
+def _manipulation(given: object) -> Hold | Shift | Randomize:
+    action = as_manipulation(given)
+    if isinstance(action, Hold):
+        return Hold(number("the value", action.value))
+    if isinstance(action, Shift) or (
+        isinstance(action, Randomize) and not isinstance(action.law, Mapping)
+    ):
+        return action
+    raise ModelError("a lagged variable takes a number, Shift, or Randomize with a distribution.")

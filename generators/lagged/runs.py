@@ -1,0 +1,157 @@
+"""Running a lagged model through time.
+
+The noise of step t is row ``ORIGIN + t`` of a variable's stream, and the burn-in has negative
+steps.
+"""
+
+import itertools
+import threading
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple, final
+
+import numpy as np
+
+from causal_gensim.generators.engine import batch_rows
+from causal_gensim.generators.lagged.links import Lagged
+from causal_gensim.generators.layout import Batch
+from causal_gensim.generators.manipulations import Hold, Manipulation, Randomize, Shift
+from causal_gensim.generators.mechanisms.clamps import CLAMP_DRAWS
+from causal_gensim.noise.errors import ModelError
+from causal_gensim.noise.lazy import kernels
+from causal_gensim.noise.records import Floats
+from causal_gensim.noise.streams import Draws, Stream
+
+if TYPE_CHECKING:
+    from causal_gensim.generators.lagged.model import LaggedModel
+
+ORIGIN = 2**40
+
+
+class Window(NamedTuple):
+    """A manipulation from step `start` until just before `stop`. None is no end."""
+
+    variable: str
+    manipulation: Manipulation
+    start: int | None
+    stop: int | None
+
+    def covers(self, step: int) -> bool:
+        return (self.start is None or self.start <= step) and (
+            self.stop is None or step < self.stop
+        )
+
+
+def held_at(windows: Sequence[Window], step: int) -> frozenset[str]:
+    """Return the variables that are cut from their causes at a step."""
+    cuts = (window for window in windows if not isinstance(window.manipulation, Shift))
+    return frozenset(window.variable for window in cuts if window.covers(step))
+
+
+def edges_of(windows: Sequence[Window]) -> list[int]:
+    """Return the steps at which any window opens or closes."""
+    return sorted({end for w in windows for end in (w.start, w.stop) if end is not None})
+
+
+@final
+class Wiring:
+    """A model's links as arrays, with the variables in the causal order of one step."""
+
+    def __init__(self, mechanisms: Mapping[str, Lagged], order: Sequence[str]) -> None:
+        slot = {name: k for k, name in enumerate(mechanisms)}
+        links = [link for name in order for link in mechanisms[name].links()]
+        self.slots = np.array([slot[name] for name in order])
+        self.causes = np.array([slot[link.cause] for link in links], np.int64)
+        self.lags = np.array([link.lag for link in links], np.int64)
+        self.weights = np.array([link.weight for link in links], np.float64)
+        groups = (group for n in order for group in (mechanisms[n].weights, mechanisms[n].bounded))
+        self.counts = np.array([sum(map(len, group.values())) for group in groups])
+
+    def advance(self, values: Floats, first: int, last: int, held: Sequence[int]) -> None:
+        _, runs, stride = values.shape
+        free = np.repeat(~np.isin(self.slots, held), 2) if held else np.ones(len(self.counts), bool)
+        kept = np.repeat(free, self.counts)
+        kernels("generators.lagged._kernels").advance(
+            values.reshape(-1),
+            first,
+            last,
+            self.slots * runs * stride,
+            np.append(0, np.cumsum(self.counts * free)).astype(np.uint64),
+            (self.causes * runs * stride - self.lags)[kept],
+            self.weights[kept],
+            runs,
+            stride,
+        )
+
+
+def simulate(
+    model: "LaggedModel",
+    history: Floats,
+    start: int,
+    size: int,
+    stream: Stream | None,
+    runs: int = 1,
+) -> Floats:
+    """Continue `history`, which ends just before step `start`, in `runs` independent ways.
+
+    Returns an array of (variable, run, step) that begins with the history. Without a stream there
+    is no noise.
+    """
+    past, slot = history.shape[1], model._layout.slot
+    values = np.zeros((len(slot), runs, past + size))
+
+    def draws(name: str) -> Draws:
+        return Draws((stream or Stream(0)).key(name), ORIGIN + start - past, values[0].size)
+
+    for (name, mechanism), row in zip(model.mechanisms.items(), values, strict=True):
+        if stream:
+            mechanism.noise.fill(draws(name), row.reshape(-1))
+        if mechanism.intercept:
+            row += mechanism.intercept
+    values[:, :, :past] = history[:, np.newaxis]
+    cuts = [start, *(e for e in edges_of(model.windows) if start < e < start + size), start + size]
+    for low, high in itertools.pairwise(cuts):
+        span = slice(past + low - start, past + high - start)
+        for window in model.windows:
+            row, action = values[slot[window.variable]], window.manipulation
+            if window.covers(low) and isinstance(action, Shift):
+                row[:, span] += action.by
+            elif window.covers(low) and isinstance(action, Hold):
+                row[:, span] = action.value
+            elif window.covers(low) and isinstance(action, Randomize):
+                drawn = action.law.values(draws(window.variable).skip(CLAMP_DRAWS))
+                row[:, span] = drawn.reshape(row.shape)[:, span]
+        held = [slot[name] for name in held_at(model.windows, low)]
+        model._wiring.advance(values, span.start, span.stop, held)
+    for name, row in zip(slot, values, strict=True):
+        if not kernels("noise._shape_kernels").all_finite(row.reshape(-1), False):
+            raise ModelError(f"the values of {name!r} overflow. Use smaller weights or clamps.")
+    return values
+
+
+@final
+class Run:
+    """One stream's steps. It remembers where it has been, so going on costs only the new steps."""
+
+    def __init__(self, model: "LaggedModel", stream: Stream) -> None:
+        self._model, self._stream, self._lock = model, stream, threading.Lock()
+        self._histories = {-model.burn_in: np.zeros((len(model.mechanisms), model.max_lag))}
+
+    def rows(self, start: int, size: int) -> Batch:
+        layout = self._model._layout
+        with self._lock:
+            known = (
+                start
+                if start in self._histories
+                else max(step for step in self._histories if step < start)
+            )
+            while known < start:
+                known += (count := min(start - known, batch_rows(layout.row_bytes)))
+                self._extend(known - count, count)
+            values = self._extend(start, size)
+        codes = np.empty((0, values.shape[1]), layout.code_type)
+        return Batch(layout, codes, values, self._model.max_lag, values.shape[1])
+
+    def _extend(self, start: int, size: int) -> Floats:
+        values = simulate(self._model, self._histories[start], start, size, self._stream)[:, 0]
+        self._histories[start + size] = values[:, size:].copy()
+        return values

@@ -1,0 +1,1 @@
+"""Video as a lagged model plus a measurement that draws frames."""

@@ -1,0 +1,1 @@
+"""Running entrants' code within limits. This is no sandbox."""

@@ -1,0 +1,134 @@
+"""One command at work: asked a line at a time, within limits of CPU and wall-clock time."""
+
+import contextlib
+import json
+import math
+import os
+import select
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, Self, final
+
+from causal_gensim.noise.errors import GensimError, SubmissionError
+
+MAX_LINE_BYTES = 2**20
+_TAIL_BYTES = 1500
+
+
+class Usage(NamedTuple):
+    status: int | None
+    """None if the command had to be stopped."""
+    cpu_seconds: float
+    peak_mb: float
+
+
+@final
+class Process:
+    """Use it in a `with` block, at whose end the command and all that it started are stopped.
+
+    `timeout` is the wall-clock limit of each wait. A failure raises SubmissionError, with the end
+    of what the command last printed.
+    """
+
+    def __init__(
+        self,
+        command: Sequence[str | Path],
+        *,
+        cwd: Path,
+        timeout: float,
+        cpu_seconds: float = math.inf,
+        env: Mapping[str, str] | None = None,
+    ) -> None:
+        if os.name != "posix":
+            raise GensimError("running code needs Linux or macOS.")
+        if not shutil.which(command[0]):
+            raise GensimError(f"{command[0]} is not a program that can be run. Check its path.")
+        self._timeout, self._budget, self._pending = timeout, cpu_seconds, b""
+        self._folder = Path(tempfile.mkdtemp(prefix="gensim-"))
+        warden = Path(__file__).with_name("_warden.py")
+        line = [sys.executable, "-IS", warden, self._folder / "usage", cpu_seconds, *command]
+        with (self._folder / "log").open("ab") as log:
+            self._warden = subprocess.Popen(
+                list(map(str, line)),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                cwd=cwd,
+                env=env,
+                bufsize=0,
+            )
+        assert self._warden.stdin and self._warden.stdout
+        self._input, self._output = self._warden.stdin, self._warden.stdout
+        os.set_blocking(self._input.fileno(), False)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._warden.terminate()
+        self._warden.wait()
+        self._input.close()
+        self._output.close()
+        shutil.rmtree(self._folder)
+
+    def ask(self, line: str) -> str:
+        """Send a line, and return the line that answers it."""
+        unsent, deadline = f"{line}\n".encode(), time.monotonic() + self._timeout
+        if (log := self._folder / "log").stat().st_size:
+            os.truncate(log, 0)
+        while unsent or b"\n" not in self._pending:
+            left = max(0.0, deadline - time.monotonic())
+            readable, writable, _ = select.select(
+                [self._output], [self._input] * bool(unsent), [], left
+            )
+            if not (readable or writable):
+                raise self._hung()
+            try:
+                unsent = unsent[os.write(self._input.fileno(), unsent) :] if writable else unsent
+            except BrokenPipeError:
+                unsent = b""
+            if readable:
+                if not (more := self._output.read(2**16)):
+                    self.finish()
+                    raise self.failure("it ended without answering.")
+                if len(pending := self._pending + more) > MAX_LINE_BYTES:
+                    raise self.failure(f"it printed a line of over {MAX_LINE_BYTES:,} bytes.")
+                self._pending = pending
+        answer, _, self._pending = self._pending.partition(b"\n")
+        return answer.decode(errors="replace").strip()
+
+    def finish(self) -> Usage:
+        """End the command's input, and wait for it to succeed."""
+        self._input.close()
+        deadline = time.monotonic() + self._timeout
+        while select.select([self._output], [], [], max(0.0, deadline - time.monotonic()))[0]:
+            if not (more := self._output.read(2**16)) or time.monotonic() > deadline:
+                break
+            self._pending = (self._pending + more)[-_TAIL_BYTES:]
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._warden.wait(max(0.0, deadline - time.monotonic()))
+        if self._warden.returncode is None:
+            raise self._hung()
+        if not (report := self._folder / "usage").exists():
+            raise self.failure("it could not be started, or it stopped its supervisor.")
+        usage = Usage(**json.loads(report.read_bytes()))
+        if usage.cpu_seconds > self._budget:
+            raise SubmissionError(f"it went over its budget of {self._budget:.4g} CPU seconds.")
+        if usage.status != 0:
+            raise self.failure(f"it failed, with exit status {usage.status}.")
+        return usage
+
+    def failure(self, cause: str) -> SubmissionError:
+        with (self._folder / "log").open("rb") as log:
+            log.seek(max(0, log.seek(0, os.SEEK_END) - _TAIL_BYTES))
+            printed = (log.read() or self._pending[-_TAIL_BYTES:]).decode(errors="replace")
+        tail = "".join(c for c in printed if c.isprintable() or c == "\n").strip()
+        return SubmissionError(f"{cause} It last printed:\n{tail}" if tail else cause)
+
+    def _hung(self) -> SubmissionError:
+        return self.failure(f"it hung: there was no answer within {self._timeout:g} seconds.")

@@ -1,0 +1,66 @@
+"""The See.4C protocol: reveal a file, call `predict.sh`, take its forecast, and only then go on."""
+
+import logging
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from causal_gensim.forecasting.scores import checked_errors, stored_steps, stream_file
+from causal_gensim.noise.errors import SubmissionError, located
+from causal_gensim.noise.records import Floats
+from causal_gensim.releases.release import Release
+from causal_gensim.running.processes import Process
+from causal_gensim.running.workspaces import Workspace
+
+log = logging.getLogger(__name__)
+
+# One shell makes every call, so that one budget covers them and whatever they leave running.
+_CALLER = 'while read -r step; do bash predict.sh "$step" "$@" >&2 </dev/null; echo $?; done'
+
+
+def run_video(
+    release: Release,
+    space: Workspace,
+    kept: Path,
+    cpu_seconds: float,
+    timeout: float,
+    progress: Callable[[int, int], None],
+) -> tuple[Floats, float]:
+    """Return the errors by step and horizon, and the CPU time. The forecasts are left in `kept`."""
+    inputs, outputs = space.root / "input", space.root / "output"
+    public = release.path if release.bare else release.path / "public"
+    for folder in (inputs / "adapt", inputs / "train", outputs):
+        folder.mkdir(parents=True)
+    for path in (*public.glob("train/*/*.h5"), *public.glob("clamps.csv")):
+        (copy := inputs / path.relative_to(public)).parent.mkdir(exist_ok=True)
+        shutil.copyfile(path, copy)
+    space.supply("makeready.sh", ': > "$1.ready"')
+    command = ("bash", "-c", _CALLER, "caller", inputs, outputs, space.code)
+    errors, unready = [], []
+    with Process(
+        command, cwd=space.code, env=space.env, cpu_seconds=cpu_seconds, timeout=timeout
+    ) as entry:
+        for step in stored_steps(release):
+            name = f"Y{step.number}.h5"
+            with located(f"step {step.number}"):
+                try:
+                    shutil.copyfile(
+                        stream_file(release, step.number), inputs / f"adapt/X{step.number}.h5"
+                    )
+                except OSError as error:
+                    raise SubmissionError(f"cannot reveal its input ({error.strerror}).") from None
+                if (status := entry.ask(str(step.number))) != "0":
+                    raise entry.failure(f"predict.sh failed, with exit status {status}.")
+                if (outputs / name).is_symlink() or not (outputs / name).is_file():
+                    raise entry.failure(f"predict.sh wrote no {name}.")
+            # A copy, since the entry could mend its own once the next file has shown the answer.
+            errors.append(checked_errors(shutil.copyfile(outputs / name, kept / name), step))
+            unready += [step.number] * (not (outputs / f"Y{step.number}.ready").exists())
+            progress(step.number + 1, release.manifest["steps"])
+        with located(f"step {len(errors) - 1}"):
+            usage = entry.finish()
+    if unready:
+        log.warning("At step %d it did not call makeready.sh, as See.4C required.", unready[0])
+    return np.array(errors), usage.cpu_seconds
