@@ -61,6 +61,13 @@ def closure(links: Parents, start: Iterable[str]) -> set[str]:
     return found
 
 
+def relatives(parents: Parents, target: str) -> tuple[set[str], set[str]]:
+    """Return the target's causes and effects, and all that any path connects to it."""
+    children = children_of(parents)
+    around = {name: [*parents[name], *children[name]] for name in parents}
+    return closure(parents, [target]) | closure(children, [target]), closure(around, [target])
+
+
 def markov_blanket(
     parents: Parents, target: str, *, hidden: Set[str], selected: Set[str]
 ) -> frozenset[str]:

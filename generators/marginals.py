@@ -14,6 +14,7 @@ from causal_gensim.generators.engine import batch_rows, in_order, spans, thread_
 from causal_gensim.generators.graphs import causal_order, closure
 from causal_gensim.generators.layout import Batch, Column
 from causal_gensim.generators.mechanisms.base import Mechanism
+from causal_gensim.generators.mechanisms.clamps import Constant, Randomized
 from causal_gensim.generators.mechanisms.continuous import Linear
 from causal_gensim.generators.mechanisms.recorded import Recorded
 from causal_gensim.generators.mechanisms.table import Table
@@ -81,7 +82,7 @@ def _closed_form(model: "Model", name: str) -> Mechanism | None:
 
 def state_shares(model: "Model", names: Iterable[str]) -> dict[str, Floats]:
     """Return discrete variables' probabilities: exact where that is cheap, else from a pilot."""
-    exact = {name: _eliminate(model, name) for name in names}
+    exact = {name: None if model.selection else joint_shares(model, (name,)) for name in names}
     counts = {
         name: np.zeros(len(model.mechanisms[name].states or ()))
         for name, shares in exact.items()
@@ -118,15 +119,26 @@ def pilot_columns(
         yield from zip(group, cells, strict=True)
 
 
-def _eliminate(model: "Model", name: str) -> Floats | None:
-    """Sum out the ancestors of `name`, cheapest first, or return None if that is too much work."""
-    family = closure(model._parents, [name])
-    if len(family) > EXACT_VARIABLES or model.selection:
-        return None
+def joint_shares(model: "Model", names: tuple[str, ...]) -> Floats | None:
+    """Return the joint law of `names` before selection, or None if that is too much work.
+
+    Their other ancestors are summed out, cheapest first.
+    """
+    family = closure(model._parents, names)
     sizes = {member: len(model.mechanisms[member].states or ()) for member in family}
+    if (
+        len(family) > EXACT_VARIABLES
+        or len(names) > 32
+        or math.prod(map(sizes.__getitem__, names)) > EXACT_CELLS
+    ):
+        return None
     factors: list[Factor] = []
     for member in sorted(family):
         table = model.mechanisms[member]
+        if isinstance(table, Randomized):
+            table = table.law
+        if isinstance(table, Constant) and table.states:
+            table = Table(states=table.states, probabilities={table.value: 1})
         if not isinstance(table, Table):
             return None
         scope = (*table.parents, member)
@@ -138,11 +150,11 @@ def _eliminate(model: "Model", name: str) -> Floats | None:
         for scope, _ in factors:
             for member in scope:
                 scopes.setdefault(member, set()).update(scope)
-        if len(scopes) == 1:
-            return _product(factors, (name,), sizes)
+        if len(scopes) == len(names):
+            return _product(factors, names, sizes)
         cells, gone = min(
             (math.prod(sizes[v] for v in scopes[member]), member)
-            for member in scopes.keys() - {name}
+            for member in scopes.keys() - names
         )
         if cells > EXACT_CELLS or len(scopes[gone]) > 32:
             return None

@@ -7,7 +7,11 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that importing the package and `gensim --help` stay quick.
 _HOMES = {
+    "auditing.audits": ("audit",),
+    "auditing.baselines": ("baseline",),
+    "conformance.kit": ("Case", "cases"),
     "forecasting.steps": ("video_steps",),
+    "formats.graphs": ("read_graph", "write_graph"),
     "formats.models": ("load_model", "save_model"),
     "formats.tables": ("read_table",),
     "generators.exchange": ("from_pgmpy", "to_pgmpy"),
@@ -35,6 +39,7 @@ _HOMES = {
     "noise.fields": ("marti_filter",),
     "noise.errors": ("GensimError",),
     "probing.adding": ("ProbedTable", "add_probes"),
+    "ranking.leaderboards": ("rank",),
     "releases.building": ("build",),
     "releases.release": ("Release", "open_release"),
     "releases.verifying": ("verify",),
@@ -42,9 +47,11 @@ _HOMES = {
     "resimulation.fitting": ("fit",),
     "running.runs": ("run",),
     "scoring.entries": ("score",),
+    "scoring.graphs": ("score_graph",),
 }
 __all__ = [
     "Binned",
+    "Case",
     "Curve",
     "Empirical",
     "Exponential",
@@ -71,7 +78,10 @@ __all__ = [
     "Table",
     "Uniform",
     "add_probes",
+    "audit",
+    "baseline",
     "build",
+    "cases",
     "fidelity",
     "fit",
     "from_pgmpy",
@@ -80,17 +90,25 @@ __all__ = [
     "open_release",
     "random_lagged_model",
     "random_model",
+    "rank",
+    "read_graph",
     "read_table",
     "run",
     "save_model",
     "score",
+    "score_graph",
     "to_pgmpy",
     "verify",
     "video_steps",
+    "write_graph",
 ]
 
 if TYPE_CHECKING:
+    from causal_gensim.auditing.audits import audit
+    from causal_gensim.auditing.baselines import baseline
+    from causal_gensim.conformance.kit import Case, cases
     from causal_gensim.forecasting.steps import video_steps
+    from causal_gensim.formats.graphs import read_graph, write_graph
     from causal_gensim.formats.models import load_model, save_model
     from causal_gensim.formats.tables import read_table
     from causal_gensim.generators.exchange import from_pgmpy, to_pgmpy
@@ -118,6 +136,7 @@ if TYPE_CHECKING:
     from causal_gensim.noise.errors import GensimError
     from causal_gensim.noise.fields import marti_filter
     from causal_gensim.probing.adding import ProbedTable, add_probes
+    from causal_gensim.ranking.leaderboards import rank
     from causal_gensim.releases.building import build
     from causal_gensim.releases.release import Release, open_release
     from causal_gensim.releases.verifying import verify
@@ -125,6 +144,7 @@ if TYPE_CHECKING:
     from causal_gensim.resimulation.fitting import fit
     from causal_gensim.running.runs import run
     from causal_gensim.scoring.entries import score
+    from causal_gensim.scoring.graphs import score_graph
 
 
 def __getattr__(name: str) -> Any:

@@ -1,11 +1,16 @@
 """The `gensim` command. It parses, calls and prints, and imports nothing heavy until it must."""
 
+import importlib
 import logging
 import signal
 import sys
 
-from causal_gensim.cli.commands import app
+from causal_gensim.cli.app import app
 from causal_gensim.noise.errors import GensimError
+
+# Each module adds its commands, in the order that the help shows them.
+for _module in ("making", "judging"):
+    importlib.import_module(f"{__name__}.{_module}")
 
 
 def main() -> None:

@@ -2,9 +2,11 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
+
+from causal_gensim.reports.words import spelled, title_of
 
 
 def show(result: Any, printer: Callable[[Any], None], *, as_json: bool) -> None:
@@ -15,14 +17,17 @@ def show(result: Any, printer: Callable[[Any], None], *, as_json: bool) -> None:
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:
-    """Print aligned columns, with four decimals for a float and a dash for None."""
-    cells = [
-        [f"{c:.4f}" if isinstance(c, float) else "-" if c is None else str(c) for c in row]
-        for row in rows
-    ]
+    """Print aligned columns."""
+    cells = [list(map(spelled, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def print_rows(rows: Sequence[Mapping[str, object]]) -> None:
+    """Print a table under headings made from its keys."""
+    if rows:
+        print_table([list(map(title_of, rows[0])), *(list(row.values()) for row in rows)])
 
 
 @contextmanager

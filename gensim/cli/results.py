@@ -2,20 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
-from causal_gensim.cli.display import print_table
+from causal_gensim.cli.display import print_rows, print_table
+from causal_gensim.reports.words import audit_tables, title_of
 
 if TYPE_CHECKING:
     from causal_gensim.releases.release import Release
 
-_TITLES = {
-    "tscore": "Tscore",
-    "tscore_error": "Error",
-    "dscore": "Dscore",
-    "fscore": "Fscore",
-    "fnum": "Fnum",
-    "probe_share": "Probe share",
-    "fdr": "FDR",
-}
 _VIDEO_TITLES = {
     "rmse": "RMSE",
     "frame_rmse": "Mean RMSE of a frame",
@@ -51,12 +43,57 @@ def print_scores(result: dict[str, Any]) -> None:
         known = {title: result[k] for k, title in _VIDEO_TITLES.items() if result[k] is not None}
         horizons = " ".join(f"{value:.4f}" for value in result["horizon_rmse"])
         print_table([*((t, f"{v:.7f}") for t, v in known.items()), ("RMSE by horizon", horizons)])
+    elif "shd" in result:
+        print(f"{result['guessed_edges']:,} edges guessed, and {result['true_edges']:,} true.")
+        known = {key: value for key, value in result["random"].items() if result[key] is not None}
+        print_rows(
+            [
+                {"figure": title_of(k), "entry": result[k], "random_guess": v}
+                for k, v in known.items()
+            ]
+        )
     else:
-        titles = {k: v for k, v in _TITLES.items() if k in next(iter(result["sets"].values()))}
+        keys = [k for k in next(iter(result["sets"].values())) if k not in ("precision", "recall")]
         rows = [
-            (name, *(figures[key] for key in titles)) for name, figures in result["sets"].items()
+            {"test_set": name} | {k: own[k] for k in keys} for name, own in result["sets"].items()
         ]
-        mean = ("Mean", result["mean_tscore"], *[""] * (len(titles) - 1))
-        print_table([("Test set", *titles.values()), *rows, mean])
+        print_rows(
+            [
+                *rows,
+                dict.fromkeys(rows[0], "") | {"test_set": "Mean", "tscore": result["mean_tscore"]},
+            ]
+        )
+    if "violations" in result:
+        print(
+            "\n".join(f"Broken rule in {text}" for text in result["violations"])
+            or "It kept both rules."
+        )
     if "cpu_seconds" in result:
         print(f"It used {result['cpu_seconds']:.1f} CPU seconds.")
+
+
+def print_leaderboards(result: dict[str, Any]) -> None:
+    from causal_gensim.ranking.leaderboards import tables_of
+
+    for k, (title, rows) in enumerate(tables_of(result)):
+        print("\n" * bool(k) + title)
+        print_rows(rows)
+
+
+def print_audit(result: dict[str, Any]) -> None:
+    for table in audit_tables(result):
+        print_rows(table)
+        print()
+    print(f"{result['verdict']}\nThe report is {result['report']}")
+
+
+def print_conformance(result: dict[str, Any]) -> None:
+    print_rows(
+        [
+            {"score": name, "cases": own["cases"], "failed": own["failed"]}
+            for name, own in result["scores"].items()
+        ]
+    )
+    for own in result["scores"].values():
+        if own["smallest"]:
+            print(f"\nThe smallest failing case is {own['smallest']}")

@@ -29,12 +29,12 @@ def split_table(
 
     if "\0" in text:
         raise GensimError("it is not text, or not UTF-8. Save it as CSV in UTF-8.")
-    separator = separator or _separator(text)
+    separator = separator or find_separator(text)
     if separator == " ":
         text, separator = re.sub(r"(?m)^ +| +$", "", text), "\t"
         text = text.replace(" ", "\t") if "  " not in text else re.sub(" +", "\t", text)
     text = re.sub(rf'(^|[{re.escape(separator)}]) +"', r'\1"', text) if ' "' in text else text
-    rows = _first_rows(text, separator, (header or 0) + _SNIFFED_LINES)
+    rows = filled_rows(text, separator, (header or 0) + _SNIFFED_LINES)
     if not rows:
         raise GensimError("it holds no rows. Check that it is the right file.")
     width = collections.Counter(len(row) for _, row in rows[len(rows) // 2 :]).most_common(1)[0][0]
@@ -76,9 +76,10 @@ def _compact(column: Any) -> Any:
     return column if column.type in (pa.int64(), pa.float64()) else column.cast(pa.string())
 
 
-def _first_rows(text: str, separator: str, count: int) -> list[tuple[int, list[str]]]:
+def filled_rows(text: str, separator: str, count: int | None = None) -> list[tuple[int, list[str]]]:
     """Return the first rows that hold anything, each with the number of its last line."""
-    reader = csv.reader((line[0] for line in re.finditer(r".*\n|.+", text)), delimiter=separator)
+    lines = (line[0] for line in re.finditer(r".*\n|.+", text))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     filled = ((reader.line_num, row) for row in reader if "".join(row).strip())
     try:
         return list(itertools.islice(filled, count))
@@ -86,9 +87,9 @@ def _first_rows(text: str, separator: str, count: int) -> list[tuple[int, list[s
         return []
 
 
-def _separator(text: str) -> str:
+def find_separator(text: str) -> str:
     def agreement(separator: str) -> int:
-        widths = [len(row) for _, row in _first_rows(text, separator, _SNIFFED_LINES)]
+        widths = [len(row) for _, row in filled_rows(text, separator, _SNIFFED_LINES)]
         most = max((widths.count(width) for width in widths if width > 1), default=0)
         return most if 2 * most >= len(widths) else 0
 

@@ -263,13 +263,3 @@ def _sheet_text(content: bytes, sheet: str | None) -> str:
     width = max(map(len, rows), default=0)
     csv.writer(text, lineterminator="\n").writerows((*r, *[None] * (width - len(r))) for r in rows)
     return text.getvalue()
-
-
-def read_edges(given: Any) -> Any:
-    """Return the (cause, effect) pairs in a file with those two columns; anything else as it is."""
-    if not isinstance(given, str | Path | pd.DataFrame):
-        return given
-    with located("the edges" if isinstance(given, pd.DataFrame) else given):
-        table = raw_table(given)[0]
-        ends = table[[match("column", name, table.columns) for name in ("cause", "effect")]]
-    return [[from_inert(str(name).strip()) for name in edge] for edge in ends.to_numpy().tolist()]

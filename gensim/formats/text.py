@@ -40,6 +40,13 @@ def decode(content: bytes) -> str:
         raise GensimError(f"byte {error.start + 1} is not UTF-8 text. Save it as UTF-8.") from None
 
 
+def natural_order(name: str) -> list[int | str]:
+    """A sort key under which entry2 comes before entry10."""
+    return [
+        (int(part) if k % 2 else part) for k, part in enumerate(re.split(r"(\d+)", name.lower()))
+    ]
+
+
 def line_at(text: str, offset: int) -> int:
     return text.count("\n", 0, offset) + 1
 

@@ -12,6 +12,7 @@ target: Target              # none gives a release without one, for whole-graph 
 train_rows: 2000
 test_rows: 10000
 show_names: true            # drawn names are arbitrary; switch this off for a graph of your own
+shuffle_columns: false      # the drawn order is random already, and so X3 is column 3
 
 test_sets:
   - {}                      # random0: natural

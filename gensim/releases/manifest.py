@@ -14,6 +14,7 @@ from causal_gensim.noise.errors import ReleaseError, located
 FORMAT = "causal-gensim release"
 FORMAT_VERSION = 1
 MANIFEST = "private/manifest.json"
+REPORT = "private/report.html"
 _KEYS = {"name": str, "seed": int, "data_format": str, "task": dict, "sets": dict, "files": dict}
 _CLUTTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 
@@ -24,9 +25,9 @@ def sha256(path: Path) -> str:
 
 
 def files_in(root: Path) -> list[str]:
-    """Return the files that the manifest should list: all but itself and desktop clutter."""
+    """Return what a manifest should list: all but itself, the report and desktop clutter."""
     paths = (path for path in root.rglob("*") if not path.is_dir() and path.name not in _CLUTTER)
-    return sorted({path.relative_to(root).as_posix() for path in paths} - {MANIFEST})
+    return sorted({path.relative_to(root).as_posix() for path in paths} - {MANIFEST, REPORT})
 
 
 def write_manifest(root: Path, summary: dict[str, Any], *, workers: int) -> None:

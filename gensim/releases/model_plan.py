@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from causal_gensim.generators.engine import Sampler
+from causal_gensim.generators.graphs import relatives
 from causal_gensim.generators.layout import Batch, Column
 from causal_gensim.generators.marginals import state_shares
 from causal_gensim.generators.model import Model
@@ -63,11 +64,13 @@ def plan_model(recipe: Recipe, given: Model | None, origin: Origin) -> Plan:
     for k, (wanted, regime) in enumerate(zip(recipe.test_sets, regimes, strict=True)):
         own, rows = stream.child("test", recipe.phase, str(k)), wanted.rows or recipe.test_rows
         touched = frozenset(regime.clamps).union(probes if wanted.probes != "natural" else ())
-        blanket = None if target is None else regime.model.markov_blanket(target)
-        good, adversary = blanket, None
-        if probes and blanket is not None:
-            good = frozenset(model.variables).difference(probes, [name])
-            good |= blanket if wanted.probes == "natural" else set()
+        blanket, adversary, relevant = None, None, []
+        if target is not None:
+            blanket = regime.model.markov_blanket(target)
+            lineal, connected = relatives(regime.model._parents, target)
+            real = frozenset(model.variables if probes else ()).difference(probes)
+            levels = blanket, blanket | lineal, connected
+            relevant = [real.union(level if wanted.probes == "natural" else ()) for level in levels]
         with origin.at("test_sets", k):
             if wanted.twins and not touched:
                 raise RecipeError("twins are a set's rows without its clamps, and it has none.")
@@ -75,16 +78,24 @@ def plan_model(recipe: Recipe, given: Model | None, origin: Origin) -> Plan:
                 from causal_gensim.probes.models import Adversary
 
                 donors = own.child("donors")
-                blanket, adversary = (
-                    None,
-                    Adversary(regime.model, name, list(probes), wanted.strength, donors),
-                )
+                adversary = Adversary(regime.model, name, list(probes), wanted.strength, donors)
+                blanket = None
             test = split(regime.model._sampler(own), own, rows, adversary=adversary)
         twins = (
             split(model._sampler(own, twin_of=regime.model), own, rows) if wanted.twins else None
         )
         sets.append(
-            SetPlan(f"{recipe.name}{k}", test, twins, touched, wanted.disclosed, blanket, good)
+            SetPlan(
+                f"{recipe.name}{k}",
+                test,
+                twins,
+                touched,
+                wanted.disclosed,
+                blanket,
+                relevant,
+                regime.model,
+                own,
+            )
         )
 
     own = stream.child("train")
@@ -109,7 +120,7 @@ def plan_model(recipe: Recipe, given: Model | None, origin: Origin) -> Plan:
     if recipe.probes:
         settled["probes"] = recipe.probes.model_copy(update={"design": designs.FILE})
     return Plan(
-        recipe=recipe.model_copy(update=settled | stored_model_keys(recipe)),
+        recipe=recipe.model_copy(update=settled | stored_model_keys(recipe, origin)),
         task=task,
         features=features,
         fields=instrument.fields(show_names=recipe.show_names),

@@ -8,6 +8,7 @@ from causal_gensim.formats.writers import Field
 from causal_gensim.generators.lagged.model import LaggedModel
 from causal_gensim.generators.layout import Column
 from causal_gensim.generators.model import Model
+from causal_gensim.noise.streams import PILOT, Stream
 from causal_gensim.recipes.schema import Recipe
 from causal_gensim.releases.features import Feature
 from causal_gensim.releases.tasks import Task
@@ -38,7 +39,11 @@ class SetPlan(NamedTuple):
     blanket: frozenset[str] | None
     """None where it is not known."""
 
-    good: frozenset[str] | None
+    relevant: Sequence[frozenset[str]] = ()
+    """Where there is a target to predict: the good, the related and the connected features."""
+    model: Any = None
+    """With the set's clamps, where there is a model."""
+    stream: Stream = PILOT
 
 
 @final

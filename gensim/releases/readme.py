@@ -18,6 +18,13 @@ _PROBES = (
     "Some features are probes: artificial variables that look like the rest, and are never causes "
     "of the target. Manipulations can make them useless or misleading."
 )
+_GRAPH_ENTRY = (
+    "## What to submit",
+    "The training data's graph, as `graph.csv` with the columns `cause`, `effect` and, for a time "
+    "series, `lag`. Name a feature by its column number. List an undirected edge in both "
+    "directions. "
+    "Entries rank by the number of edges that are missing, extra or wrongly directed (SHD).",
+)
 _NESTED = (
     "With an slist of N features you may give a column for each of its first 1, 2, 4, 8, ... "
     "features and a last one for all N; the best column counts"
@@ -65,7 +72,7 @@ def readme(plan: Plan) -> str:
         "NAME is a test set's name; the training data are the same under each. A discrete feature "
         "is given as the number of its state, from 0. A missing cell is NaN or empty.",
         _table(("File", "Content"), _files(plan)),
-        *(_entries(plan) if predicting else ()),
+        *(_entries(plan) if predicting else _GRAPH_ENTRY),
         *(_names(plan) if plan.recipe.show_names else ()),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"

@@ -1,5 +1,6 @@
 """A release on disk, opened for reading."""
 
+import csv
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -18,6 +19,9 @@ from causal_gensim.releases.manifest import read_manifest, sha256
 
 if TYPE_CHECKING:
     import pandas as pd
+
+RELEVANCE = ("good", "related", "connected")
+"""The three lists of features behind the new Fscore, narrowest first."""
 
 
 def open_release(path: "PathLike | Release") -> "Release":
@@ -50,6 +54,7 @@ class Release:
 
     path: Path
     manifest: Mapping[str, Any] = field(repr=False)
+    _checked: bool = field(default=True, repr=False)
 
     @property
     def name(self) -> str:
@@ -86,8 +91,7 @@ class Release:
         """The variable, role and kind of each column."""
         import pandas as pd
 
-        table = pd.read_csv(self._file("private/columns.csv"), dtype=str, keep_default_na=False)
-        return table.map(from_inert).astype({"column": int}).set_index("column")
+        return pd.DataFrame(self._table("columns")).astype({"column": int}).set_index("column")
 
     def train(self) -> tuple[Floats, Floats]:
         """Return the training data, one example to a row, and its targets."""
@@ -110,6 +114,12 @@ class Release:
     def manipulated(self, test_set: str | int) -> list[int]:
         """Return the features that are manipulated in a test set."""
         return self._features(test_set, "manip")
+
+    def _table(self, name: str) -> list[dict[str, str]]:
+        with self._file(f"private/{name}.csv").open(encoding="utf-8", newline="") as file:
+            return [
+                {k: from_inert(cell) for k, cell in row.items()} for row in csv.DictReader(file)
+            ]
 
     def _set_name(self, test_set: str | int) -> str:
         name = test_set if isinstance(test_set, str) else f"{self.name}{test_set}"
@@ -134,15 +144,15 @@ class Release:
     def _cells(self, stem: str) -> Floats:
         return np.concatenate(list(read_cells(self._file(self._data_name(stem)))))
 
-    def _targets(self, stem: str) -> Floats:
+    def _targets(self, stem: str, rows: int | None = None) -> Floats:
         if self.manifest["task"]["target"] is None:
             return np.empty(0)
-        return np.loadtxt(self._file(self._place(f"{stem}.targets")), ndmin=1)
+        return np.loadtxt(self._file(self._place(f"{stem}.targets")), ndmin=1, max_rows=rows)
 
     def _file(self, name: str) -> Path:
         if name not in self.manifest["files"]:
             raise ReleaseError(f"{self.path}: this release has no {name}.")
-        if fault := self._fault(name):
+        if (self._checked or not (self.path / name).is_file()) and (fault := self._fault(name)):
             raise ReleaseError(
                 f"{self.path}: {fault} Restore it, or rebuild from private/recipe.yaml."
             )

@@ -89,7 +89,7 @@ def plan_series(recipe: Recipe, given: Any, origin: Origin) -> Plan:
         twins = split(model, own, rows) if wanted.twins else None
         test = split(changed, own, rows)
         sets.append(
-            SetPlan(name, test, twins, frozenset(clamps), wanted.disclosed, members, members)
+            SetPlan(name, test, twins, frozenset(clamps), wanted.disclosed, members, (), lasting)
         )
         spelled = {
             n: None if v is None else as_manipulation(v).to_data() for n, v in clamps.items()
@@ -98,7 +98,7 @@ def plan_series(recipe: Recipe, given: Any, origin: Origin) -> Plan:
     settled = {"seed": stream.seed, "target": target or NO_TARGET, "test_sets": resolved}
     settled |= {"steps": None, "train_rows": train_rows, "test_rows": test_rows}
     return Plan(
-        recipe=recipe.model_copy(update=settled | stored_model_keys(recipe)),
+        recipe=recipe.model_copy(update=settled | stored_model_keys(recipe, origin)),
         task=Task("series"),
         features=features,
         fields=instrument.fields(show_names=recipe.show_names),

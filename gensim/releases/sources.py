@@ -32,10 +32,12 @@ def given_model(recipe: Recipe, origin: Origin) -> Any:
         return load_model(recipe.model if built_in else origin.path(recipe.model, "model"))
 
 
-def stored_model_keys(recipe: Recipe) -> dict[str, Any]:
+def stored_model_keys(recipe: Recipe, origin: Origin) -> dict[str, Any]:
     """Point at the stored model, and keep the keys that made it only as a record."""
     made = recipe.model_dump(include=set(MODEL_KEYS), exclude_none=True)
     made = json.loads(json.dumps({key: value for key, value in made.items() if value}, default=str))
+    if "table" in made and (table := origin.path(made["table"], "table")).exists():
+        made["table"] = str(table.resolve())  # For the audit, wherever that is run.
     cleared = {key: Recipe.model_fields[key].default for key in MODEL_KEYS}
     return cleared | {"model": "model.json", "made_with": made or recipe.made_with}
 
@@ -109,9 +111,9 @@ def _generated(recipe: Recipe, origin: Origin, seed: int) -> Model:
     if recipe.random:
         options = dict(recipe.random)
         if not isinstance(graph := options["graph"], str) or Path(graph).suffix:
-            from causal_gensim.formats.tables import read_edges
+            from causal_gensim.formats.graphs import own_graph
 
-            edges = read_edges(_edges(graph, origin, "random", "graph"))
+            edges = own_graph(_edges(graph, origin, "random", "graph"))
             options |= {"graph": edges, "n_variables": None}
         return random_model(**options, target=target, seed=seed)
     return gene_network(**dict(recipe.genes or ()), target=target or "Target", seed=seed)

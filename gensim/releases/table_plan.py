@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from causal_gensim.formats.tables import EXAMPLE
+from causal_gensim.generators.graphs import relatives
 from causal_gensim.generators.layout import States
 from causal_gensim.noise.errors import RecipeError
 from causal_gensim.noise.measurement import Rows
@@ -87,17 +88,19 @@ def plan_table(recipe: Recipe, wanted: ProbesRecipe, origin: Origin) -> Plan:
 
     effects = {name for name, probe in design.probes.items() if probe.kind == "effect"}
     near = effects.union(*(design.probes[name].parents for name in effects)) - {design.label}
+    causes = {name: probe.parents for name, probe in design.probes.items()}
+    # The real columns' graph is unknown, so they all count as connected to the target.
+    graph = dict.fromkeys([*real, design.label], (target,)) | {target: ()} | causes
+    linked = relatives(graph, target)[1]
     sets = []
     for k, test in enumerate(recipe.test_sets):
         own, natural = stream.child("test", str(k)), test.probes == "natural"
         rows = test_rows[0][: test.rows or sizes[1]] if wanted.share_rows else test_rows[k]
         part = with_probes(rows[permutation(own, "", len(rows))], own, test.probes, test.strength)
-        touched, good = (
-            frozenset(() if natural else design.probes),
-            real | near if natural else real,
-        )
+        touched = frozenset(() if natural else design.probes)
+        relevant = [real.union(level if natural else ()) for level in (near, near, linked)]
         sets.append(
-            SetPlan(f"{recipe.name}{k}", split(part, own), None, touched, False, None, good)
+            SetPlan(f"{recipe.name}{k}", split(part, own), None, touched, False, None, relevant)
         )
 
     source = recipe.table or ""

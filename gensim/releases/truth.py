@@ -6,6 +6,7 @@ from typing import Any
 from causal_gensim.formats.text import csv_text
 from causal_gensim.releases.features import column_numbers
 from causal_gensim.releases.plan import Plan
+from causal_gensim.releases.release import RELEVANCE
 
 
 def truth_files(plan: Plan) -> dict[str, str]:
@@ -23,8 +24,8 @@ def truth_files(plan: Plan) -> dict[str, str]:
         files[f"private/{test.name}_feat.manip"] = listed(test.manipulated)
         if test.blanket is not None:
             files[f"private/{test.name}_feat.mb"] = listed(test.blanket)
-        if test.good is not None:
-            files[f"private/{test.name}_feat.good"] = listed(test.good)
+        for level, variables in zip(RELEVANCE, test.relevant, strict=False):
+            files[f"private/{test.name}_feat.{level}"] = listed(variables)
         if test.disclosed and test.manipulated:
             files[f"public/{test.name}_feat.manip"] = listed(test.manipulated)
     calibrants = [k for k, feature in enumerate(plan.features, 1) if feature.kind == "calibrant"]
@@ -42,6 +43,8 @@ def summary(plan: Plan) -> dict[str, Any]:
         "data_format": plan.recipe.format,
         "task": plan.task.to_data(),
         "features": len(plan.features),
+        "names_shown": plan.recipe.show_names,
+        "selected": bool(getattr(plan.model, "selection", None)),
         "train_rows": plan.train.rows,
         "sets": {test.name: {"rows": test.split.rows} for test in plan.sets},
     }

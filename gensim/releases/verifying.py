@@ -11,6 +11,7 @@ from causal_gensim.formats.readers import read_cells
 from causal_gensim.formats.text import PathLike
 from causal_gensim.noise.errors import GensimError, ReleaseError
 from causal_gensim.recipes.loading import load_recipe
+from causal_gensim.recipes.schema import Recipe
 from causal_gensim.releases.manifest import files_in
 from causal_gensim.releases.plan import Plan, Split
 from causal_gensim.releases.planning import plan_release
@@ -41,14 +42,18 @@ def verify(release: PathLike | Release) -> list[str]:
         if name.startswith("public/") and name not in listed
     ]
     try:
-        return faults or list(_disagreements(opened))
+        return faults or list(disagreements(opened))
     except GensimError as error:
         return [str(error)]
 
 
-def _disagreements(release: Release) -> Iterator[str]:
+def table_is_absent(recipe: Recipe) -> bool:
+    return Path(recipe.table or "").is_absolute() and not Path(recipe.table or "").exists()
+
+
+def disagreements(release: Release) -> Iterator[str]:
     recipe, origin = load_recipe(release._file("private/recipe.yaml"), {})
-    if recipe.table and Path(recipe.table).is_absolute() and not Path(recipe.table).exists():
+    if table_is_absent(recipe):
         log.warning("Only checksums were checked, as the table is not at %s.", recipe.table)
         return
     if recipe.video and recipe.video.footage:

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from causal_gensim.formats.tables import RealTable, load_table, read_edges
+from causal_gensim.formats.graphs import own_graph
+from causal_gensim.formats.tables import RealTable, load_table
 from causal_gensim.generators.fitting.learning import learn_model
 from causal_gensim.generators.model import Model
 
@@ -31,8 +32,8 @@ def fit(
     max_parents
         The most parents that the search gives a variable.
     graph
-        The whole graph, if you know it: a `networkx.DiGraph`, (cause, effect) pairs, or a table
-        with the columns cause and effect.
+        The whole graph, if you know it: a `networkx.DiGraph`, (cause, effect) pairs, or a file
+        that `read_graph` reads.
     required, forbidden
         Edges, in the same forms, that the search must include or leave out.
     """
@@ -41,7 +42,7 @@ def fit(
 
 
 def fit_table(table: RealTable, *, seed: int | None, max_parents: int = 5, **edges: Any) -> Model:
-    given = {key: read_edges(edges.get(key)) for key in ("graph", "required", "forbidden")}
+    given = {key: own_graph(edges.get(key)) for key in ("graph", "required", "forbidden")}
     return learn_model(
         table.frame, target=table.target, max_parents=max_parents, seed=seed, **given
     )

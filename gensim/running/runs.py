@@ -9,13 +9,14 @@ from typing import Any
 
 from causal_gensim.forecasting.scores import video_figures
 from causal_gensim.formats.text import PathLike, replacing, write_text
-from causal_gensim.noise.errors import GensimError, SubmissionError, located
+from causal_gensim.noise.errors import GensimError, located
 from causal_gensim.noise.records import number
 from causal_gensim.releases.release import Release, open_release
 from causal_gensim.running.video import run_video
 from causal_gensim.running.workspaces import workspace
 
 SCORES = "scores.txt"
+TABULAR_SECONDS = 3600
 
 
 def run(
@@ -30,6 +31,9 @@ def run(
 ) -> dict[str, Any]:
     """Run an entrant's folder or zip, and return its scores with the ``"cpu_seconds"`` it used.
 
+    A video entry has predict.sh. Any other has train.sh and test.sh, and the result lists its
+    ``"violations"`` of the challenge's two rules; with any, it has no mean Tscore.
+
     The code runs with your rights, and can read whatever you can. This is no sandbox.
 
     Parameters
@@ -37,32 +41,35 @@ def run(
     out
         A folder for scores.txt and the entry's predictions.
     cpu_seconds
-        The budget of all its processes together: by default a second for each step of a video, and
-        at least a minute.
+        The budget of all its processes together: by default an hour, or for video a second a
+        step and at least a minute.
     timeout
         The wall-clock seconds that any one call may take; by default as many as the budget.
     python
         The interpreter that the entry gets as ``python``; by default this one.
     """
     opened, source = open_release(release), Path(code).expanduser()
-    if opened.kind != "video":
-        raise GensimError(f"{opened.path} is not a video release.")
-    default = max(60, opened.manifest["steps"])
+    if opened.kind in ("graph", "series") or not (opened.sets or opened.kind == "video"):
+        raise GensimError(f"{opened.path} has nothing to predict, so no code to run. Use score.")
+    default = max(60, opened.manifest["steps"]) if opened.kind == "video" else TABULAR_SECONDS
     budget = number("cpu_seconds", default if cpu_seconds is None else cpu_seconds, 0.01)
     wait = number("timeout", budget if timeout is None else timeout, 0.01, 1e8)
-    if out is not None:
-        clear_scores(Path(out).expanduser())
+    folder, advance = None if out is None else Path(out).expanduser(), progress or (lambda *_: None)
+    if folder:
+        clear_scores(folder)
     with tempfile.TemporaryDirectory(prefix="gensim-") as kept:
-        with located(source, SubmissionError), workspace(source, "predict.sh", python) as space:
-            errors, used = run_video(
-                opened, space, Path(kept), budget, wait, progress or (lambda *_: None)
-            )
-        result = video_figures(opened, errors) | {"cpu_seconds": used}
-        if out is not None:
-            write_scores(result, Path(out).expanduser())
-            shutil.copytree(
-                kept, Path(out).expanduser(), dirs_exist_ok=True, copy_function=shutil.copyfile
-            )
+        script = "predict.sh" if opened.kind == "video" else "test.sh"
+        with located(source), workspace(source, script, python) as space:
+            if opened.kind == "video":
+                errors, used = run_video(opened, space, Path(kept), budget, wait, advance)
+                result = video_figures(opened, errors) | {"cpu_seconds": used}
+            else:
+                from causal_gensim.running.rules import Referee
+
+                referee = Referee(opened, space, budget, wait)
+                result = referee.check(Path(kept), advance) | {"cpu_seconds": referee.used}
+        if folder and write_scores(result, folder):
+            shutil.copytree(kept, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
     return result
 
 
@@ -73,6 +80,12 @@ def clear_scores(folder: Path) -> None:
             (folder / SCORES).unlink()
 
 
-def write_scores(result: dict[str, Any], folder: Path) -> None:
-    with replacing(folder / SCORES) as path:
-        write_text(path, f"RMSE: {result['rmse']:.12f}\nDuration: {result['cpu_seconds']:.3f}\n")
+def write_scores(result: dict[str, Any], folder: Path) -> bool:
+    """Write scores.txt, if the entry has earned a score."""
+    title, value = (
+        ("RMSE", result["rmse"]) if "rmse" in result else ("Tscore", result["mean_tscore"])
+    )
+    if value is not None:
+        with replacing(folder / SCORES) as path:
+            write_text(path, f"{title}: {value:.12f}\nDuration: {result['cpu_seconds']:.3f}\n")
+    return value is not None

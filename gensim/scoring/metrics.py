@@ -62,6 +62,49 @@ def r_squared(truth: NDArray[Any], predictions: NDArray[Any]) -> Measure | None:
     return Measure(float(1 - ratio), float(error))
 
 
+def tscore(kind: str, truth: NDArray[Any], predictions: NDArray[Any]) -> Measure | None:
+    """Return the measure that suits a binary, multiclass or regression task."""
+    if kind == "binary":
+        return auc(truth > 0, predictions)
+    return (multiclass_auc if kind == "multiclass" else r_squared)(truth, predictions)
+
+
+def best_column(
+    kind: str, truth: NDArray[Any], columns: Sequence[NDArray[Any]]
+) -> tuple[int, Measure | None]:
+    """Return which predictions score best, the first if several do, and their measure."""
+    each = [tscore(kind, truth, column) for column in columns]
+    best = max(range(len(each)), key=lambda k: (each[k] or (0,))[0])
+    return best, each[best]
+
+
+def unbiased_tscore(
+    kind: str, truth: NDArray[Any], columns: Sequence[NDArray[Any]]
+) -> float | None:
+    """Choose a column on the odd rows and score it on the even, do the reverse, and average."""
+    halves = []
+    for k in (0, 1) if len(truth) > 1 else ():
+        best, _ = best_column(kind, truth[k::2], [column[k::2] for column in columns])
+        halves.append(tscore(kind, truth[1 - k :: 2], columns[best][1 - k :: 2]))
+    return (halves[0].value + halves[1].value) / 2 if halves and halves[0] and halves[1] else None
+
+
+def influences(kind: str, truth: NDArray[Any], predictions: NDArray[Any]) -> NDArray[np.float64]:
+    """Return each row's part in a defined Tscore's sampling error; squares sum to its variance."""
+    if kind == "regression":
+        misses, spreads = (truth - predictions) ** 2, (truth - truth.mean()) ** 2
+        return np.asarray((spreads * (misses.sum() / spreads.sum()) - misses) / spreads.sum())
+    if kind == "multiclass":
+        present = [(truth == k, predictions[:, int(k) - 1]) for k in np.unique(truth)]
+        return np.asarray(np.mean([influences("binary", *pair) for pair in present], axis=0))
+    parts = np.empty(len(truth))
+    for own, sign in ((truth > 0, 1), (truth <= 0, -1)):
+        others = np.sort(predictions[~own])
+        places = sum(np.searchsorted(others, predictions[own], side) for side in ("left", "right"))
+        parts[own] = sign * (places - np.mean(places)) / (2 * len(others) * own.sum())
+    return parts
+
+
 def fscore(
     listed: Sequence[int], good: Sequence[int], n_features: int, *, ranked: bool
 ) -> float | None:
@@ -87,9 +130,23 @@ def probe_rates(used: Sequence[str], kinds: Sequence[str]) -> tuple[float | None
     """
     real, all_real = (sum(k in ("real", "simulated") for k in group) for group in (used, kinds))
     expected = used.count("probe") * all_real / kinds.count("probe")
-    return used.count("probe") / len(used) if used else None, min(
-        1.0, expected / real
-    ) if real else None
+    share = used.count("probe") / len(used) if used else None
+    return share, min(1.0, expected / real) if real else None
+
+
+def relevance(used: Sequence[int], levels: Sequence[Sequence[int]]) -> list[float | None]:
+    """Return precision, recall and F-measure, each averaged 3:2:1 over three lists of features.
+
+    >>> relevance([1, 2], [[1], [1, 2], [1, 2, 3, 4]])[:2]
+    [0.75, 0.9166666666666666]
+    """
+    hits = np.array([len(set(used).intersection(level)) for level in levels]) * [3, 2, 1]
+    sizes = np.array([len(level) for level in levels])
+    return [
+        float(hits.sum() / len(used) / 6) if used else None,
+        float((hits / sizes).sum() / 6) if sizes.all() else None,
+        float((2 * hits / (sizes + len(used))).sum() / 6) if sizes.all() else None,
+    ]
 
 
 def nested_sizes(length: int) -> list[int]:

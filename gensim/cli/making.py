@@ -1,4 +1,4 @@
-"""The commands and their flags."""
+"""The commands that make data and models."""
 
 import logging
 import sys
@@ -8,42 +8,11 @@ from typing import Annotated
 import typer
 
 import causal_gensim as cg
-from causal_gensim.cli.display import print_table, progress_bar, show
-from causal_gensim.cli.results import print_release, print_scores
+from causal_gensim.cli.app import Seed, Workers, app
+from causal_gensim.cli.display import print_table, progress_bar
+from causal_gensim.cli.results import print_release
 from causal_gensim.noise.errors import GensimError, listing, located
 from causal_gensim.presets import preset_names, preset_summary, preset_text
-
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-
-ReleaseFolder = Annotated[Path, typer.Argument(help="The folder that build wrote.")]
-Seed = Annotated[int | None, typer.Option(metavar="N", help="Without one, a secret seed is drawn.")]
-Workers = Annotated[int | None, typer.Option(metavar="N", help="Threads; one a core by default.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
-
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"causal-gensim {cg.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _top(
-    version: Annotated[
-        bool,
-        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
-    ] = False,
-) -> None:
-    """Make manipulated datasets with known causal ground truth, and score entries on them.
-
-    Start with: gensim build lucas
-    """
 
 
 @app.command("list")
@@ -173,65 +142,3 @@ def fit(
         print()
         print_table([("Against unseen real rows", "Simulated", "Real"), *rows])
         print(verdict)
-
-
-@app.command()
-def verify(release: ReleaseFolder) -> None:
-    """Check a release's checksums, rows and truth."""
-    faults = cg.verify(release)
-    print("\n".join(faults) or f"{release} is sound.")
-    raise typer.Exit(1 if faults else 0)
-
-
-@app.command()
-def score(
-    release: ReleaseFolder,
-    submission: Annotated[Path, typer.Argument(help="A folder, .zip or .tar.gz.")],
-    as_json: AsJson = False,
-) -> None:
-    """Score a submission against a release."""
-    show(cg.score(release, submission), print_scores, as_json=as_json)
-
-
-@app.command()
-def run(
-    release: ReleaseFolder,
-    code: Annotated[Path, typer.Argument(help="A folder or .zip with the entry's scripts.")],
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            "--out", "-o", metavar="DIR", help="Keep scores.txt and the predictions here."
-        ),
-    ] = None,
-    cpu_seconds: Annotated[
-        float | None, typer.Option(metavar="S", help="The budget of all its processes together.")
-    ] = None,
-    timeout: Annotated[
-        float | None, typer.Option(metavar="S", help="The wall-clock limit of any one call.")
-    ] = None,
-    python: Annotated[
-        str | None, typer.Option(metavar="PATH", help="What it gets as python; ours by default.")
-    ] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Run and score a code submission, and write scores.txt.
-
-    This is no sandbox: the code runs with your rights, and can read whatever you can.
-    """
-    from causal_gensim.running.runs import clear_scores, write_scores
-
-    if out is None:
-        clear_scores(Path())
-    with progress_bar("Running") as progress:
-        result = cg.run(
-            release,
-            code,
-            out=out,
-            cpu_seconds=cpu_seconds,
-            timeout=timeout,
-            python=python,
-            progress=progress,
-        )
-    if out is None:
-        write_scores(result, Path())
-    show(result, print_scores, as_json=as_json)

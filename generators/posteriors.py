@@ -1,0 +1,104 @@
+"""The exact posterior of a variable given all the others, where its mechanisms have densities."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy import special, stats
+
+from causal_gensim.generators.graphs import children_of, closure
+from causal_gensim.generators.layout import Batch, Column
+from causal_gensim.generators.mechanisms.base import Mechanism
+from causal_gensim.generators.mechanisms.continuous import Linear, Neural, Shifted
+from causal_gensim.generators.mechanisms.discrete import Logistic, Softmax
+from causal_gensim.generators.mechanisms.table import Table
+from causal_gensim.generators.model import Model
+from causal_gensim.noise.distributions import Normal
+from causal_gensim.noise.records import Floats
+from causal_gensim.noise.streams import Draws, Stream
+
+GRID = 512
+
+_LAWS: dict[str, Callable[[Any], Any]] = {
+    "normal": lambda d: stats.norm(d.mean, d.sd),
+    "uniform": lambda d: stats.uniform(d.low, d.high - d.low),
+    "laplace": lambda d: stats.laplace(d.location, d.scale),
+    "gumbel": lambda d: stats.gumbel_r(d.location, d.scale),
+    "exponential": lambda d: stats.expon(d.location, d.scale),
+    "student_t": lambda d: stats.t(d.df, d.location, d.scale),
+    "johnson_su": lambda d: stats.johnsonsu(d.a, d.b, d.location, d.scale),
+}
+_SILENT = Normal(sd=0)
+
+
+def posterior(model: Model, target: str, stream: Stream, rows: int) -> tuple[Column, Floats] | None:
+    """Return the target in a stream's first rows, and its chances by state or else its mean.
+
+    None means that a hidden variable, or a mechanism without a density, is in the way.
+    """
+    seen = {*model.variables, *model.selection}
+    telling = closure(model._parents, seen)
+    family = [target, *(name for name in children_of(model._parents)[target] if name in telling)]
+    if not seen.issuperset(n for member in family for n in (member, *model._parents[member])):
+        return None
+    batch = model._sampler(stream, only=family).rows(0, rows)
+    truth, states = batch.column(target).copy(), model.mechanisms[target].states
+    margin = np.ptp(truth) / 4
+    values = (
+        np.arange(len(states))
+        if states
+        else np.linspace(truth.min() - margin, truth.max() + margin, GRID)
+    )
+    logs = np.zeros((len(values), rows))
+    with np.errstate(all="ignore"):
+        for total, value in zip(logs, values, strict=True):
+            batch.column(target)[:] = value
+            for name in family:
+                if (
+                    part := _log_density(model.mechanisms[name], batch, batch.column(name))
+                ) is None:
+                    return None
+                total += part
+        chances = special.softmax(logs, axis=0).T
+    return (truth, chances if states else chances @ values) if np.isfinite(chances).all() else None
+
+
+def _mean(mechanism: Mechanism, batch: Batch) -> Floats:
+    out = np.empty(batch.size)
+    mechanism.bind(batch.layout)(batch, Draws((0, 0, 0), 0, batch.size), out)
+    return out
+
+
+def _log_density(made: Mechanism, batch: Batch, own: Column) -> Any:
+    if isinstance(made, Table):
+        sizes = [len(batch.layout.states[parent] or ()) for parent in made.parents]
+        table = np.log(made.conditional(batch.layout)).reshape(*sizes, -1)
+        return table[(*map(batch.column, made.parents), own)]
+    if isinstance(made, Logistic):
+        score = _mean(Linear(made.weights, intercept=made.intercept, noise=_SILENT), batch)
+        return special.log_expit(np.where(own, score, -score))
+    if isinstance(made, Softmax):
+        units = (
+            Linear(_unit(made.weights, k), intercept=bias, noise=_SILENT, inputs=made.inputs)
+            for k, bias in enumerate(made.intercepts)
+        )
+        scores = special.log_softmax([_mean(unit, batch) for unit in units], axis=0)
+        return scores[own, np.arange(batch.size)]
+    if isinstance(made, Shifted):
+        return _log_density(made.mechanism, batch, own - made.by)
+    if isinstance(made, Neural):
+        units_only = replace(made, base=Linear(noise=_SILENT))
+        return _log_density(made.base, batch, own - _mean(units_only, batch))
+    if isinstance(made, Linear) and made.noise.kind in _LAWS:
+        spread = _mean(Linear(made.noise_weights, noise=_SILENT), batch)
+        residual = own - _mean(replace(made, noise=_SILENT, noise_weights={}), batch)
+        return _LAWS[made.noise.kind](made.noise).logpdf(residual / np.exp(spread)) - spread
+    return None
+
+
+def _unit(weights: Mapping[str, Any], k: int) -> dict[str, Any]:
+    return {
+        parent: {s: w[k] for s, w in given.items()} if isinstance(given, Mapping) else given[k]
+        for parent, given in weights.items()
+    }

@@ -1,0 +1,263 @@
+"""The pictures of an audit. Names are never read as mathematics."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import ScalarFormatter
+
+from causal_gensim.auditing.baselines import training_cells
+from causal_gensim.auditing.payoff import Payoff, score_curves
+from causal_gensim.auditing.problems import Problem
+from causal_gensim.noise.records import Floats
+from causal_gensim.reports.pages import Picture, picture
+
+MAX_SETS = 6
+_BLUE, _ORANGE, _GREY, _INK = "#2f6db5", "#e08a1e", "#b9c0ca", "#1c2430"
+_ROW = 13
+
+
+def _panels(
+    count: int, width: float, height: float, columns: int | None = None
+) -> tuple[Figure, Any]:
+    columns = min(count, columns or count)
+    rows = -(-count // columns)
+    figure = Figure((width, height * rows), layout="constrained")
+    panels = figure.subplots(rows, columns, squeeze=False).ravel()
+    for k, axes in enumerate(panels):
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.set_visible(k < count)
+    return figure, panels[:count]
+
+
+def _title(axes: Any, text: str) -> None:
+    axes.set_title(text if len(text) < 60 else f"{text[:57]}...", fontsize=10, parse_math=False)
+
+
+def neighbourhoods(problem: Problem, target: str) -> Picture:
+    pairs = sorted({(cause, effect) for cause, effect, _ in problem.edges if cause != effect})
+    parents = [cause for cause, effect in pairs if effect == target][:_ROW]
+    children = [effect for cause, effect in pairs if cause == target and effect not in parents][
+        :_ROW
+    ]
+    if problem.recipe.probes and (
+        labels := [name for name in children if name.endswith("probe_label")]
+    ):
+        # Effects see the target through a hidden, partly flipped copy.
+        pairs = [(target if c in labels else c, e) for c, e in pairs if e not in labels]
+        children = sorted((e for c, e in pairs if c == target), key=lambda name: "probe_" in name)[
+            :6
+        ]
+    near = {target, *parents, *children}
+    spouses = list(
+        dict.fromkeys(c for child in children for c, e in pairs if e == child and c not in near)
+    )
+    places = {target: (0.5, 0.58)}
+    for row, y in ((parents, 0.92), (children, 0.3), (spouses[:_ROW], 0.0)):
+        places |= {name: ((k + 0.5) / len(row), y) for k, name in enumerate(row)}
+    names = problem.release.sets[:MAX_SETS]
+    wide = max(len(parents), len(children), len(spouses)) > 4
+    figure, panels = _panels(len(names), 9.5, 2.5 if wide else 2.9, 1 if wide else 3)
+    for axes, name in zip(panels, names, strict=True):
+        truth = "mb" if f"private/{name}_feat.mb" in problem.release.manifest["files"] else "good"
+        clamped, blanket = (
+            {problem.columns[k]["variable"] for k in problem.listed(name, end)}
+            for end in ("manip", truth)
+        )
+        boxes = {}
+        for node, (x, y) in places.items():
+            fill = _INK if node == target else _BLUE if node in blanket else "#eef0f3"
+            box = {
+                "boxstyle": "round",
+                "fc": fill,
+                "ec": _ORANGE if node in clamped else fill,
+                "lw": 2.2,
+            }
+            label = node.replace("probe_", "").replace("confounder_", "conf_")[:14]
+            ink = "white" if node == target or node in blanket else _INK
+            text = axes.text(
+                x,
+                y,
+                label,
+                ha="center",
+                va="center",
+                size=7.5,
+                color=ink,
+                bbox=box,
+                parse_math=False,
+            )
+            boxes[node] = text.get_bbox_patch()
+        for cause, effect in pairs:
+            if cause in places and effect in places and (effect == target or effect in children):
+                cut = effect in clamped
+                style = {
+                    "arrowstyle": "-|>",
+                    "color": _GREY if cut else _INK,
+                    "ls": ":" if cut else "-",
+                    "lw": 0.9,
+                }
+                axes.annotate(
+                    "",
+                    places[effect],
+                    places[cause],
+                    arrowprops=style | {"patchA": boxes[cause], "patchB": boxes[effect]},
+                )
+        _title(
+            axes,
+            f"{name}: {len(clamped):,} manipulated, {len(blanket):,} "
+            f"{'in the blanket' if truth == 'mb' else 'good'}",
+        )
+        axes.set(xlim=(0, 1), ylim=(-0.1, 1.02))
+        axes.axis("off")
+    return picture(
+        "The target (black) with its nearest causes, effects and their other causes. Blue "
+        "features are "
+        "in the set's blanket, or good. An orange rim marks a manipulation, and dots the edges "
+        "into it.",
+        figure,
+    )
+
+
+def payoff_bars(payoff: Payoff) -> Picture:
+    figure, panels = _panels(min(len(payoff), MAX_SETS), 9.5, 2.3, 3)
+    every = [
+        f["tscore"]
+        for own in payoff.values()
+        for f in own.values()
+        if f and f["tscore"] is not None
+    ]
+    for axes, (name, own) in zip(panels, payoff.items(), strict=False):
+        known = {
+            key: figure for key, figure in own.items() if figure and figure["tscore"] is not None
+        }
+        for k, (key, found) in enumerate(known.items()):
+            colour = _ORANGE if key == "ceiling" else _BLUE
+            axes.errorbar(found["tscore"], -k, xerr=found["error"], fmt="o", color=colour, ms=5)
+        axes.set_yticks(-np.arange(len(known)), [key.replace("_", " ") for key in known], size=9)
+        axes.set(
+            xlim=(min(every, default=0) - 0.04, max(every, default=1) + 0.04),
+            ylim=(0.5 - max(len(known), 1), 0.5),
+        )
+        axes.grid(axis="x", color="#e8ebef")
+        _title(axes, name)
+    return picture(
+        "Tscore of ridge regression on each choice of features, and the ceiling.", figure
+    )
+
+
+def _lines(
+    xs: Sequence[int], curves: Mapping[str, Sequence[float]], labels: tuple[str, str]
+) -> tuple[Figure, Any]:
+    figure, (axes,) = _panels(1, 7, 3)
+    handles = [axes.plot(xs, values, marker="o", ms=4)[0] for values in curves.values()]
+    axes.set(xlabel=labels[0], ylabel=labels[1])
+    axes.legend(handles, list(curves), frameon=False)
+    return figure, axes
+
+
+def curves(problem: Problem) -> Picture:
+    sizes, scores = score_curves(problem)
+    figure, axes = _lines(sizes, dict(list(scores.items())[:MAX_SETS]), ("Features", "Tscore"))
+    axes.set_xscale("log", base=2)
+    axes.xaxis.set_major_formatter(ScalarFormatter())
+    return picture(
+        "Ridge on the features most related to the target, chosen without causal knowledge.", figure
+    )
+
+
+def marginals(problem: Problem) -> Picture:
+    shown = list(
+        dict.fromkeys(
+            [
+                *problem.where("role", "target", "parent")[:3],
+                *problem.where("role", "child")[:3],
+                *range(len(problem.columns)),
+            ]
+        )
+    )[:8]
+    figure, panels = _panels(len(shown), 9.5, 1.9, 4)
+    samples = {"training": problem.train, **dict(list(problem.tests.items())[-1:])}
+    for axes, k in zip(panels, shown, strict=True):
+        values = [s.cells[:, k][np.isfinite(s.cells[:, k])] for s in samples.values()]
+        if len(distinct := np.unique(np.concatenate(values))) and all(map(len, values)):
+            few = len(distinct) <= 32 and not (distinct % 1).any() and np.ptp(distinct) < 100
+            bins = (
+                np.arange(distinct[0] - 0.5, distinct[-1] + 1)
+                if few
+                else np.histogram_bin_edges(distinct, 30)
+            )
+            for own, colour, kind in zip(
+                values, (_GREY, _BLUE), ("stepfilled", "step"), strict=False
+            ):
+                axes.hist(own, bins, density=True, histtype=kind, color=colour)
+        _title(axes, f"{k + 1}: {problem.columns[k]['variable'][:22]}")
+        axes.set_yticks([])
+        axes.tick_params(labelsize=8)
+    last = f", and in {list(samples)[-1]} (blue)" * (len(samples) > 1)
+    return picture(f"Some features in the training set (grey){last}.", figure)
+
+
+def traces(problem: Problem) -> Picture:
+    name = problem.release.sets[-1]
+    shown = list(
+        dict.fromkeys([*problem.listed(name, "manip")[:2], *problem.where("role", "target"), 0])
+    )
+    figure, panels = _panels(len(shown), 9.5, 1.2, 1)
+    for axes, k in zip(panels, shown, strict=True):
+        axes.plot(
+            problem.tests[name].cells[:400, k],
+            lw=0.8,
+            color=_ORANGE if k in problem.listed(name, "manip") else _BLUE,
+        )
+        _title(axes, problem.columns[k]["variable"])
+    return picture(f"The first steps of {name}. Orange variables are manipulated.", figure)
+
+
+def grids(problem: Problem) -> Picture:
+    grid = problem.recipe.grid
+    assert grid and grid.height and grid.width
+    rows = {
+        "Training row, with noise": problem.train.cells[0],
+        "The same row, filtered": training_cells(problem)[0],
+    }
+    if tests := list(problem.tests.values()):
+        rows = {"Test row, without noise": tests[0].cells[0], **rows}
+    figure, panels = _panels(len(rows), 9.5, 2.8)
+    for axes, (title, row) in zip(panels, rows.items(), strict=True):
+        cells = np.pad(row, (0, grid.height * grid.width - len(row)), constant_values=np.nan)
+        figure.colorbar(axes.imshow(cells.reshape(grid.width, grid.height).T), shrink=0.8)
+        axes.axis("off")
+        _title(axes, title)
+    return picture("Rows on their grid.", figure)
+
+
+def fidelity_bars(report: Mapping[str, Any]) -> Picture:
+    known = {k: v for k, v in report.items() if k != "verdict" and None not in v.values()}
+    figure, panels = _panels(len(known), 9.5, 2)
+    for axes, (key, pair) in zip(panels, known.items(), strict=True):
+        axes.bar_label(
+            axes.bar(["simulated", "real"], list(pair.values()), color=[_BLUE, _GREY]),
+            fmt="%.3f",
+            size=8,
+        )
+        axes.tick_params(labelsize=8)
+        axes.set(yticks=[], ylim=(0, 1.2 * max(*pair.values(), 1e-3)))
+        _title(axes, key.replace("_", " "))
+    return picture("Simulated rows against unseen real ones, beside real against real.", figure)
+
+
+def frames(sheet: Floats) -> Picture:
+    figure, (axes,) = _panels(1, 9.5, 9.5 * sheet.shape[0] / sheet.shape[1])
+    axes.imshow(sheet, cmap="gray", vmin=0, vmax=1, interpolation="nearest")
+    axes.axis("off")
+    return picture("The first clips of the stream, one to a row.", figure)
+
+
+def horizons(errors: Mapping[str, Floats]) -> Picture:
+    curves = {name: np.sqrt(own.mean(axis=0)).tolist() for name, own in errors.items()}
+    figure, axes = _lines(
+        range(1, len(curves["persistence"]) + 1), curves, ("Frames ahead", "RMSE")
+    )
+    axes.set_ylim(0)
+    return picture("Error by horizon.", figure)

@@ -1,0 +1,95 @@
+"""A tabular release as the audit sees it: its first rows, its graph, and its groups of features."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple, final
+
+import numpy as np
+
+from causal_gensim.formats.readers import read_cells
+from causal_gensim.noise.errors import ReleaseError
+from causal_gensim.noise.records import Floats
+from causal_gensim.recipes.loading import load_recipe
+from causal_gensim.releases.plan import Plan
+from causal_gensim.releases.planning import plan_release
+from causal_gensim.releases.release import Release
+
+MAX_ROWS, MAX_CELLS = 50_000, 20_000_000
+GROUPS = ("all", "natural_blanket", "blanket", "causes")
+
+
+class Sample(NamedTuple):
+    cells: Floats
+    targets: Floats
+
+
+@final
+class Problem:
+    """Columns are counted from 0 here."""
+
+    def __init__(self, release: Release) -> None:
+        self.release = release
+        self.recipe, self._origin = load_recipe(release._file("private/recipe.yaml"), {})
+        self.columns = release._table("columns")
+        self.edges = [(r["cause"], r["effect"], int(r["lag"])) for r in release._table("graph")]
+        self.target: str | None = release.manifest["task"]["target"]
+        self.real = any(column["kind"] == "real" for column in self.columns)
+
+    @cached_property
+    def plan(self) -> Plan:
+        """Only where there is a model, as a real table may be elsewhere."""
+        plan = plan_release(self.recipe, self._origin)
+        assert isinstance(plan, Plan)
+        return plan
+
+    @cached_property
+    def train(self) -> Sample:
+        return self._sample(self.release._train_stem())
+
+    @cached_property
+    def tests(self) -> dict[str, Sample]:
+        return {name: self._sample(f"{name}_test") for name in self.release.sets}
+
+    def batches(self, stem: str) -> Iterator[Floats]:
+        path = self.release._file(self.release._data_name(stem))
+        try:
+            for cells in read_cells(path):
+                yield cells.reshape(len(cells), len(self.columns))
+        except (ValueError, OSError, KeyError):
+            raise ReleaseError(f"{path} is damaged. Rebuild from private/recipe.yaml.") from None
+
+    def _sample(self, stem: str) -> Sample:
+        rows, parts = max(1000, min(MAX_ROWS, MAX_CELLS // len(self.columns))), []
+        for cells in self.batches(stem):
+            parts.append(cells)
+            if sum(map(len, parts)) >= rows:
+                break
+        targets = self.release._targets(stem, rows)
+        return Sample(
+            np.concatenate(parts)[: len(targets) or rows], targets[: sum(map(len, parts))]
+        )
+
+    def where(self, key: str, *values: Any) -> list[int]:
+        return [k for k, column in enumerate(self.columns) if column[key] in values]
+
+    def listed(self, name: str, ending: str) -> list[int]:
+        return [number - 1 for number in self.release._features(name, ending)]
+
+    def group(self, group: str, name: str) -> list[int] | None:
+        """Return the columns of a group in a test set, or None if nobody knows them.
+
+        With probes, the good features stand in for a blanket.
+        """
+        if group == "all":
+            return list(range(len(self.columns)))
+        if group == "blanket":
+            return self.listed(name, "good")
+        if group == "causes":
+            return None if self.real else self.where("role", "parent")
+        if self.real:
+            effects = {self.columns[k]["variable"] for k in self.where("role", "effect")}
+            near = effects.union(cause for cause, effect, _ in self.edges if effect in effects)
+        else:
+            near = set(self.release.model.markov_blanket(self.target))
+        genuine = self.where("kind", "real", "simulated") if self.recipe.probes else []
+        return sorted({*genuine, *self.where("variable", *near)})

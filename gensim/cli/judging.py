@@ -1,0 +1,163 @@
+"""The commands that check releases, entries and scorers."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import causal_gensim as cg
+from causal_gensim.cli.app import AsJson, ReleaseFolder, app
+from causal_gensim.cli.display import progress_bar, show
+from causal_gensim.cli.results import (
+    print_audit,
+    print_conformance,
+    print_leaderboards,
+    print_scores,
+)
+
+
+@app.command()
+def verify(release: ReleaseFolder) -> None:
+    """Check a release's checksums, rows and truth."""
+    faults = cg.verify(release)
+    print("\n".join(faults) or f"{release} is sound.")
+    raise typer.Exit(1 if faults else 0)
+
+
+@app.command()
+def audit(
+    release: ReleaseFolder,
+    baselines: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Also write the baselines, as sample entries."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Ask whether causality pays on a release, and whether it leaks.
+
+    It writes private/report.html, and exits with 1 if a leak is grave.
+    """
+    result = cg.audit(release)
+    if baselines is not None:
+        predicting = cg.open_release(release).manifest["task"]["target"]
+        scored = next(iter(result["sets"].values()), {}) if predicting else {"all": True}
+        for group in (key for key in scored if scored[key] and key != "ceiling"):
+            cg.baseline(release, baselines / group, features=group)
+    show(result, print_audit, as_json=as_json)
+    raise typer.Exit(0 if result["passed"] else 1)
+
+
+@app.command()
+def score(
+    release: ReleaseFolder,
+    submission: Annotated[Path, typer.Argument(help="A folder, .zip, .tar.gz or graph file.")],
+    as_json: AsJson = False,
+) -> None:
+    """Score a submission against a release."""
+    show(cg.score(release, submission), print_scores, as_json=as_json)
+
+
+@app.command()
+def run(
+    release: ReleaseFolder,
+    code: Annotated[Path, typer.Argument(help="A folder or .zip with the entry's scripts.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            "--out", "-o", metavar="DIR", help="Keep scores.txt and the predictions here."
+        ),
+    ] = None,
+    cpu_seconds: Annotated[
+        float | None, typer.Option(metavar="S", help="The budget of all its processes together.")
+    ] = None,
+    timeout: Annotated[
+        float | None, typer.Option(metavar="S", help="The wall-clock limit of any one call.")
+    ] = None,
+    python: Annotated[
+        str | None, typer.Option(metavar="PATH", help="What it gets as python; ours by default.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run and score a code submission, and write scores.txt.
+
+    This is no sandbox: the code runs with your rights, and can read whatever you can.
+    """
+    from causal_gensim.running.runs import clear_scores, write_scores
+
+    if out is None:
+        clear_scores(Path())
+    with progress_bar("Running") as progress:
+        result = cg.run(
+            release,
+            code,
+            out=out,
+            cpu_seconds=cpu_seconds,
+            timeout=timeout,
+            python=python,
+            progress=progress,
+        )
+    if out is None:
+        write_scores(result, Path())
+    show(result, print_scores, as_json=as_json)
+    raise typer.Exit(1 if result.get("violations") else 0)
+
+
+@app.command()
+def rank(
+    releases: Annotated[list[Path], typer.Argument(help="One release or several.")],
+    submissions: Annotated[
+        Path, typer.Argument(help="A folder or archive in here for each entrant.")
+    ],
+    out: Annotated[
+        Path | None, typer.Option("--out", "-o", metavar="FILE", help="Also write a .csv or .html.")
+    ] = None,
+    quartiles: Annotated[
+        bool, typer.Option("--quartiles", help="The view for participants.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Make a leaderboard from each entrant's last complete entry."""
+    show(
+        cg.rank(releases, submissions, quartiles=quartiles, out=out),
+        print_leaderboards,
+        as_json=as_json,
+    )
+
+
+@app.command()
+def cases(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write them.")],
+) -> None:
+    """Write known-answer cases for testing a scorer."""
+    from causal_gensim.conformance.kit import write_cases
+
+    print(f"Wrote {write_cases(folder)} cases to {folder}. Its README.md defines each score.")
+
+
+@app.command()
+def check_scorer(
+    scorer: Annotated[
+        str,
+        typer.Argument(
+            help="FILE.py:FUNCTION, MODULE:FUNCTION, or a file of functions named like scores."
+        ),
+    ],
+    scores: Annotated[
+        list[str] | None,
+        typer.Option("--score", metavar="NAME", help="What it computes, such as auc."),
+    ] = None,
+    command: Annotated[
+        bool,
+        typer.Option("--command", help="SCORER is a command: a case in as JSON, a number out."),
+    ] = False,
+    valid_only: Annotated[
+        bool, typer.Option("--valid-only", help="Skip undefined scores and inputs to refuse.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Run the known-answer cases against a scorer, and show its smallest failures."""
+    from causal_gensim.conformance import checking
+
+    result = checking.check_scorer(scorer, scores or (), command=command, valid_only=valid_only)
+    show(result, print_conformance, as_json=as_json)
+    raise typer.Exit(0 if result["passed"] else 1)

@@ -1,0 +1,1 @@
+"""Known-answer cases for other people's scorers."""

@@ -1,0 +1,106 @@
+"""Finding each entrant's entries, and scoring the last complete one."""
+
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from causal_gensim.formats.text import natural_order
+from causal_gensim.noise.errors import GensimError, ReleaseError
+from causal_gensim.noise.records import Floats
+from causal_gensim.releases.release import Release
+from causal_gensim.scoring.entries import with_mean
+from causal_gensim.scoring.graph_entries import is_graph_file, score_graph_entry
+from causal_gensim.scoring.metrics import influences
+from causal_gensim.scoring.predictions import Entry
+
+_ARCHIVE = re.compile(r"(?i)\.(zip|tar\.gz|tgz)$")
+_PART = re.compile(r"(?i).*\.(predict|[us]list)|y\d+\.h5")
+
+
+class Standing(NamedTuple):
+    entry: Path
+    score: float
+    figures: dict[str, Any]
+    influences: Floats | None
+    """Each independent test unit's part in the score's sampling error."""
+
+
+def _children(folder: Path, graphs: bool) -> list[Path]:
+    shown = (p for p in folder.iterdir() if not p.name.startswith((".", "__MACOSX")))
+    found = (
+        p for p in shown if p.is_dir() or _ARCHIVE.search(p.name) or (graphs and is_graph_file(p))
+    )
+    return sorted(found, key=lambda path: natural_order(_stem(path)))
+
+
+def _stem(path: Path) -> str:
+    return path.name if path.is_dir() else re.sub(r"(?i)(\.tar)?\.\w+$", "", path.name)
+
+
+def entrants(folder: Path, *, graphs: bool) -> dict[str, list[Path]]:
+    """Return each entrant's entries, oldest first. With `graphs`, a lone file can be an entry."""
+    found: dict[str, list[Path]] = {}
+    for path in _children(folder, graphs) if folder.is_dir() else ():
+        single = not path.is_dir() or any(_PART.fullmatch(part.name) for part in path.iterdir())
+        found.setdefault(_stem(path), []).extend(
+            [path] if single else _children(path, graphs) or [path]
+        )
+    if not found:
+        raise GensimError(
+            f"{folder} holds no entries. Give it a folder or archive for each entrant."
+        )
+    return found
+
+
+def last_complete(release: Release, entries: list[Path]) -> tuple[Standing | None, dict[Path, str]]:
+    """Return the newest entry that scores, and why each newer one does not."""
+    failures: dict[Path, str] = {}
+    for entry in reversed(entries):
+        try:
+            return _standing(release, entry), failures
+        except ReleaseError:
+            raise
+        except GensimError as error:
+            failures[entry] = str(error)
+    return None, failures
+
+
+def _standing(release: Release, source: Path) -> Standing:
+    if release.kind == "video":
+        from causal_gensim.forecasting.plan import STEPS_PER_CLIP
+        from causal_gensim.forecasting.scores import submitted_errors
+
+        errors = submitted_errors(release, source)
+        steps, rmse = errors.mean(axis=1), float(np.sqrt(errors.mean()))
+        clips = np.bincount(np.arange(len(steps)) // STEPS_PER_CLIP, steps - steps.mean())
+        figures = {"frame_rmse": float(np.sqrt(errors).mean())}
+        return Standing(
+            source,
+            rmse,
+            figures,
+            clips / (2 * len(steps) * (rmse or 1)) if len(clips) > 1 else None,
+        )
+    if release.kind in ("graph", "series"):
+        found = score_graph_entry(release, source, distances=False)
+        return Standing(
+            source, found["shd"], {key: found[key] for key in ("precision", "recall", "f1")}, None
+        )
+    entry = Entry(release, source)
+    answers = {name: entry.answer(name) for name in release.sets}
+    mean = (
+        with_mean({name: answer.figures for name, answer in answers.items()})["mean_tscore"]
+        if answers
+        else None
+    )
+    if mean is None:
+        raise ReleaseError(
+            f"{release.path} has no test set, or one of a single class, so none can rank."
+        )
+    parts = [
+        influences(release.kind, release._targets(f"{name}_test"), answer.predictions)
+        for name, answer in answers.items()
+    ]
+    figures = {name: answer.figures["tscore"] for name, answer in answers.items()}
+    return Standing(source, mean, figures, np.concatenate(parts) / len(parts))

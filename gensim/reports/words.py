@@ -1,0 +1,64 @@
+"""How keys and figures are spelled for people, in a terminal or on a page."""
+
+from typing import Any
+
+_TITLES = {
+    "tscore_error": "Error",
+    "tscore_unbiased": "Unbiased",
+    "p_best": "p, best",
+    "p_next": "p, next",
+}
+_CAPITALS = {"rmse", "shd", "sid", "aid", "fdr", "cpdag", "cpu", "mb", "f1"}
+_NAMES = {"tscore", "dscore", "fscore", "fnum"}
+
+
+def title_of(key: str) -> str:
+    """Return the heading for a result's key. A key with a number, such as a set's name, stays.
+
+    >>> title_of("mean_tscore"), title_of("cpdag_shd"), title_of("lucas0")
+    ('Mean Tscore', 'CPDAG SHD', 'lucas0')
+    """
+    words = [
+        w.upper() if w in _CAPITALS else w.title() if w in _NAMES else w for w in key.split("_")
+    ]
+    plain = " ".join(words)
+    return _TITLES.get(key) or (
+        key if key[-1:].isdigit() and words[-1] != "F1" else plain[:1].upper() + plain[1:]
+    )
+
+
+def spelled(cell: object) -> str:
+    """Return a float with four decimals, a dash for None, and anything else as printable text."""
+    if isinstance(cell, float):
+        return (
+            f"{cell:.5f}"
+            if 0 < abs(cell) < 0.1
+            else f"{cell:.4f}"
+            if abs(cell) < 10
+            else f"{cell:,.1f}"
+        )
+    return "-" if cell is None else "".join(c if c.isprintable() else " " for c in str(cell))
+
+
+def audit_tables(result: dict[str, Any]) -> list[list[dict[str, Any]]]:
+    """Return an audit's checks, and then its scores, as tables."""
+
+    def cell(figure: dict[str, Any] | None) -> str | None:
+        if not figure or figure["tscore"] is None:
+            return None
+        if figure.get("method") == "exact":
+            return f"{figure['tscore']:.5f} exact"
+        return f"{figure['tscore']:.3f} ±{figure['error']:.3f} {figure.get('method', '')}".strip()
+
+    sets = [
+        {"test_set": name} | {key: cell(figure) for key, figure in own.items()}
+        for name, own in result.get("sets", {}).items()
+    ]
+    forecasts = [{"forecast": name} | own for name, own in result.get("forecasts", {}).items()]
+    graph = result.get("graph_baseline")
+    guesses = {"sort and regress": graph, "random": graph["random"]} if graph else {}
+    graphs = [
+        {"graph": name} | {key: own[key] for key in ("shd", "precision", "recall", "f1")}
+        for name, own in guesses.items()
+    ]
+    return [table for table in (result["checks"], sets, forecasts, graphs) if table]

@@ -1,0 +1,96 @@
+"""A graph submission against a release."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from causal_gensim.formats.graphs import MAX_BYTES, SUFFIXES, Graph, as_graph, parse_graph
+from causal_gensim.noise.errors import ReleaseError, SubmissionError, listing, located
+from causal_gensim.releases.release import Release
+from causal_gensim.scoring.archives import collect
+from causal_gensim.scoring.graphs import graph_figures, renamed
+
+
+def graph_files(release: Release) -> list[str]:
+    stems = ("graph", f"{release.name}_graph".lower())
+    return [stem + suffix for stem in stems for suffix in SUFFIXES]
+
+
+def is_graph_file(source: Path) -> bool:
+    return not source.is_dir() and Path(source.name.lower().removesuffix(".gz")).suffix in SUFFIXES
+
+
+def score_graph_entry(release: Release, source: Path, *, distances: bool = True) -> dict[str, Any]:
+    if is_graph_file(source):
+        guess = as_graph(source)
+    else:
+        with located(source, SubmissionError):
+            found = collect(source, dict.fromkeys(graph_files(release), MAX_BYTES)).files
+            if len(found) != 1:
+                raise SubmissionError(
+                    f"it holds {listing(found) or 'no graph'}. Give one file "
+                    f"{release.name}_graph.csv."
+                )
+        ((place, content),) = found.values()
+        with located(source / place, SubmissionError):
+            guess = parse_graph(content)
+    observed_graph(release)  # Its faults are not the submission's.
+    with located(source, SubmissionError):
+        return guess_figures(release, guess, distances=distances)
+
+
+def guess_figures(release: Release, guess: Graph, *, distances: bool) -> dict[str, Any]:
+    truth, confounded = observed_graph(release)
+    guess = renamed(guess, _spellings(release, truth, guess))
+    return graph_figures(truth, guess, confounded=confounded, distances=distances)
+
+
+def observed_graph(release: Release) -> tuple[Graph, bool]:
+    """Return the graph among observed variables, and whether anything hidden joins them besides.
+
+    In a static graph, a path through hidden variables counts as an edge.
+    """
+    if "private/model.json" not in release.manifest["files"] or release.kind == "video":
+        raise ReleaseError(f"{release.path} has no true graph among its columns to score against.")
+    target = release.manifest["task"]["target"]
+    nodes = dict.fromkeys(
+        [row["variable"] for row in release._table("columns")] + [target] * bool(target)
+    )
+    edges = [(r["cause"], r["effect"], int(r["lag"])) for r in release._table("graph")]
+    if release.kind == "series":
+        return Graph.of(nodes, (e for e in edges if e[0] in nodes and e[1] in nodes)), False
+    effects: dict[str, list[str]] = {}
+    for cause, effect, _ in edges:
+        effects.setdefault(cause, []).append(effect)
+
+    def reached(start: str) -> list[str]:
+        seen, frontier = dict[str, None](), [start]
+        while frontier:
+            fresh = [name for name in effects.get(frontier.pop(), ()) if name not in seen]
+            seen |= dict.fromkeys(fresh)
+            frontier += [name for name in fresh if name not in nodes]
+        return [name for name in seen if name in nodes]
+
+    joined = any(len(reached(name)) > 1 for name in effects.keys() - nodes)
+    graph = Graph.of(nodes, ((name, effect, 0) for name in nodes for effect in reached(name)))
+    return graph, joined or release.manifest["selected"]
+
+
+def _spellings(release: Release, truth: Graph, guess: Graph) -> dict[str, str]:
+    """Return the one way of naming columns that a guess uses: F3, 3, or the variables' names."""
+    variables = [row["variable"] for row in release._table("columns")]
+    target = release.manifest["task"]["target"]
+    ways = [
+        {f"{prefix}{k}": name for k, name in enumerate(variables, 1)}
+        | ({"target": target} if target else {})
+        for prefix in ("F", "")
+    ]
+    own = {name: name for name in truth.nodes}
+    shown = release.manifest["names_shown"]
+    if not shown and (doubtful := [n for n in guess.nodes if re.fullmatch(r"(?i)[XV]\d+", n)]):
+        raise SubmissionError(
+            f"{doubtful[0]} could be a column's number or a withheld name. Call column 3 F3, or 3."
+        )
+    ways = [own, *ways] if shown else [*ways, own]
+    used = {name.casefold() for name in guess.nodes}
+    return max(ways, key=lambda way: len(used & {name.casefold() for name in way}))
