@@ -93,3 +93,27 @@ def write_entry(release, folder, predict, listed=None, kind="ulist"):
         if listed is not None:
             np.savetxt(folder / f"{name}_feat.{kind}", listed, fmt="%d")
     return folder
+
+
+SECRET_SEED = 2**127 + 12345
+_FEW = {"train_rows": 300, "test_rows": 300}
+_SMALL = {
+    "lucas": _FEW,
+    "lucap": _FEW,
+    "random": _FEW,
+    "resim": _FEW,
+    "reged": _FEW | {"genes.n_genes": 60},
+    "marti": _FEW | {"genes.n_genes": 60},
+    "network": _FEW | {"model": "lucas", "target": "Coughing"},
+    "series": {"steps": 400, "series.n_variables": 8},
+    "video": {"steps": 7, "train_clips": 2, "video.size": 8, "video.rollouts": 4},
+}
+
+
+def small_release(preset, folder, *, seed=1, **keys):
+    """Build a preset at a small size, into a subfolder of its name."""
+    if preset in ("cina", "sido"):
+        table = cg.load_model("lucas").sample(1500, seed=0)
+        table.to_csv(folder / "table.csv", index=False)
+        keys = {"table": folder / "table.csv", "target": "Lung_Cancer"} | keys
+    return cg.build(preset, folder / preset, seed=seed, overrides=_SMALL.get(preset, {}) | keys)

@@ -35,8 +35,8 @@ _WIDEST_GRAPH = 2000
 _CEILINGS = (
     "An exact ceiling is the best score in the whole population. A posterior one is what the exact "
     "posterior scores on the set's rows. Both describe the variables before any measurement "
-    "noise. An "
-    "estimate is the score of a model trained on the good features, and the truth may be higher."
+    "noise. An estimate is the score of a model trained on the good features, and the truth may "
+    "be higher."
 )
 
 

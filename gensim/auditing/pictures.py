@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import ScalarFormatter
+from matplotlib.ticker import MaxNLocator
 
 from causal_gensim.auditing.baselines import training_cells
 from causal_gensim.auditing.payoff import Payoff, score_curves
@@ -74,7 +74,9 @@ def neighbourhoods(problem: Problem, target: str) -> Picture:
                 "ec": _ORANGE if node in clamped else fill,
                 "lw": 2.2,
             }
-            label = node.replace("probe_", "").replace("confounder_", "conf_")[:14]
+            label = node.replace("probe_", "").replace("confounder_", "conf_")
+            room = (150 if wide else 46) // sum(other == y for _, other in places.values())
+            label = label if len(label) <= room else f"{label[: room - 1]}…"
             ink = "white" if node == target or node in blanket else _INK
             text = axes.text(
                 x,
@@ -94,7 +96,6 @@ def neighbourhoods(problem: Problem, target: str) -> Picture:
                 style = {
                     "arrowstyle": "-|>",
                     "color": _GREY if cut else _INK,
-                    "ls": ":" if cut else "-",
                     "lw": 0.9,
                 }
                 axes.annotate(
@@ -112,9 +113,8 @@ def neighbourhoods(problem: Problem, target: str) -> Picture:
         axes.axis("off")
     return picture(
         "The target (black) with its nearest causes, effects and their other causes. Blue "
-        "features are "
-        "in the set's blanket, or good. An orange rim marks a manipulation, and dots the edges "
-        "into it.",
+        "features are in the set's blanket, or good. An orange rim marks a manipulation, which "
+        "cuts the grey edges.",
         figure,
     )
 
@@ -133,7 +133,7 @@ def payoff_bars(payoff: Payoff) -> Picture:
         }
         for k, (key, found) in enumerate(known.items()):
             colour = _ORANGE if key == "ceiling" else _BLUE
-            axes.errorbar(found["tscore"], -k, xerr=found["error"], fmt="o", color=colour, ms=5)
+            axes.errorbar(found["tscore"], -k, xerr=found["error"], fmt=".", c=colour, capsize=4)
         axes.set_yticks(-np.arange(len(known)), [key.replace("_", " ") for key in known], size=9)
         axes.set(
             xlim=(min(every, default=0) - 0.04, max(every, default=1) + 0.04),
@@ -160,7 +160,7 @@ def curves(problem: Problem) -> Picture:
     sizes, scores = score_curves(problem)
     figure, axes = _lines(sizes, dict(list(scores.items())[:MAX_SETS]), ("Features", "Tscore"))
     axes.set_xscale("log", base=2)
-    axes.xaxis.set_major_formatter(ScalarFormatter())
+    axes.xaxis.set_major_formatter("{x:g}")
     return picture(
         "Ridge on the features most related to the target, chosen without causal knowledge.", figure
     )
@@ -193,6 +193,7 @@ def marginals(problem: Problem) -> Picture:
                 axes.hist(own, bins, density=True, histtype=kind, color=colour)
         _title(axes, f"{k + 1}: {problem.columns[k]['variable'][:22]}")
         axes.set_yticks([])
+        axes.xaxis.set_major_locator(MaxNLocator(3, integer=True))
         axes.tick_params(labelsize=8)
     last = f", and in {list(samples)[-1]} (blue)" * (len(samples) > 1)
     return picture(f"Some features in the training set (grey){last}.", figure)

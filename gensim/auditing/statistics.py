@@ -60,7 +60,7 @@ def sortability_findings(problem: Problem) -> tuple[dict[str, float | None], lis
         if (value := values[key]) is not None:
             telling = abs(value - 0.5) > TELLING and pairs >= _FEWEST_PAIRS
             detail = (
-                f"{value:.2f}, where 0.5 is neutral."
+                f"{value:.2f} on {pairs:,} paths, where 0.5 is neutral."
                 + " Sorting by it hints at the causal order." * telling
             )
             check = f"{'R²' if key == 'r2' else key} sortability"

@@ -35,7 +35,8 @@ def print_release(release: "Release") -> None:
     for name, test in said["sets"].items():
         blanket = len(release.blanket(name)) if f"private/{name}_feat.mb" in said["files"] else None
         rows.append((name, f"{test['rows']:,}", len(release.manipulated(name)), blanket))
-    print_table([("Test set", "Rows", "Manipulated", "Blanket"), *rows])
+    if rows:
+        print_table([("Test set", "Rows", "Manipulated", "Blanket"), *rows])
 
 
 def print_scores(result: dict[str, Any]) -> None:

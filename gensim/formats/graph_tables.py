@@ -49,8 +49,7 @@ def _edge_list(titles: list[str], ends: tuple[str, str], lines: Sequence[Row]) -
         if not cause or any(row[len(titles) :]) or kind not in _DIRECTED:
             raise GensimError(
                 f"line {number} is no edge. Give a cause, an effect and, if there is a column "
-                "kind, "
-                "directed or undirected."
+                "kind, directed or undirected."
             )
         nodes += [cause, effect] if effect else [cause]
         if effect and _weight(cells.get("weight") or cells.get("strength") or "1", number):

@@ -146,7 +146,7 @@ def picked(
             amount = math.ceil(len(pool) * (1 if amount == "all" else Fraction(amount[:-1]) / 100))
         if amount > len(pool):
             raise RecipeError(
-                f"{key} is {amount}, but there are {len(pool)} left to clamp. "
+                f"{key} is {amount}, but the number left to clamp is {len(pool)}. "
                 "Ask for fewer, or for a share such as 50%."
             )
         chosen += stream.shuffled(pool)[:amount] if amount else []

@@ -22,8 +22,8 @@ _GRAPH_ENTRY = (
     "## What to submit",
     "The training data's graph, as `graph.csv` with the columns `cause`, `effect` and, for a time "
     "series, `lag`. Name a feature by its column number. List an undirected edge in both "
-    "directions. "
-    "Entries rank by the number of edges that are missing, extra or wrongly directed (SHD).",
+    "directions. Entries rank by the number of edges that are missing, extra or wrongly directed "
+    "(SHD).",
 )
 _NESTED = (
     "With an slist of N features you may give a column for each of its first 1, 2, 4, 8, ... "

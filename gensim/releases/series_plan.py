@@ -129,9 +129,10 @@ def _target(model: LaggedModel, wanted: str | None, stream: Stream) -> str | Non
         return None
     if wanted not in model.mechanisms and (wanted or "").lower() == _AUTOMATIC:
         links = {edge[:2] for edge in model._edges() if edge[0] != edge[1]}
-        effects, causes = {cause for cause, _ in links}, {effect for _, effect in links}
+        caused = {effect for cause, effect in links if cause not in model.hidden}
+        causing = {c for c, e in links if e not in model.hidden and (e, c) not in links}
         names = stream.child("target").shuffled(model.variables)
-        return max(names, key=lambda name: 2 * (name in causes) + (name in effects))
+        return max(names, key=lambda name: 2 * (name in caused) + (name in causing))
     if (target := variable(model, wanted or "")) in model.hidden:
         raise RecipeError(f"{target} is hidden. Pick an observed variable.")
     return target

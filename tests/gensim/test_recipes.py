@@ -66,7 +66,11 @@ def test_a_recipe_as_typed_builds_the_same_release(gensim):
         ("seed: 5", "seed: " + "[" * 40 + "]" * 40, "limit of 32 levels"),
         ("name: toy", "name: ../toy", "cannot start a file name"),
         ("rows: 20", "rows: 0", "line 5: test_rows: 0 is not allowed"),
-        ("clamps: {Rain: yes}", "pick: {children: 2}", "children is 2, but Wet has 1"),
+        (
+            "clamps: {Rain: yes}",
+            "pick: {children: 2}",
+            "children is 2, but the number left to clamp is 1",
+        ),
         ("[0.7, 0.3]", "[0.7, 0.2]", "variable 'Wet': the probabilities for Rain=no sum to 0.9"),
         ("parents: [Rain]", "parents: [Slip]", "cycle"),
     ],

@@ -214,7 +214,7 @@ def test_the_grid_is_column_major_and_fits_any_recipe(tmp_path):
         ("random", "test_sets.0.twins=true", "has none"),
         ("random", "experiments=[{clamps: all, share: 0.6}, {share: 0.6}]", "sum to 1.2"),
         ("random", "experiments=[{clamps: all}]", "share: this key is needed"),
-        ("reged", "test_sets.1.pick.children_without_spouses=8", "has 7 left"),
+        ("reged", "test_sets.1.pick.children_without_spouses=8", "left to clamp is 7"),
         ("reged", "genes.spouses=14", "a child each"),
         ("reged", "genes.n_genes=20", "must exceed"),
         ("marti", "grid={height: 30, width: 30}", "too few cells"),

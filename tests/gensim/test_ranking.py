@@ -1,0 +1,89 @@
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import causal_gensim as cg
+from causal_gensim.scoring import metrics
+from support import counts_fit, small_release, write_entry
+
+
+@pytest.fixture
+def entries(lucas_release, tmp_path):
+    """ann's last entry is broken, and the one before is her weaker one."""
+    folder = tmp_path / "entries"
+    for name, group in {"ann/2": "blanket", "ann/10": "causes", "=1+1": "blanket"}.items():
+        cg.baseline(lucas_release, folder / name, features=group)
+    shutil.make_archive(folder / "twin", "zip", folder / "=1+1")
+    for broken in ("ann/11", "<script>"):
+        shutil.copytree(folder / "ann/2", folder / broken)
+        (folder / broken / "lucas1_test.predict").write_text("1\n2\n")
+    return folder
+
+
+def test_the_last_complete_entry_counts(gensim, lucas_release, entries):
+    done = gensim("rank", lucas_release.path, entries, "--json")
+    board = json.loads(done.out)["releases"]["lucas"]
+    ranked = [(r["rank"], r["entry"], r["gap_to_next"]) for r in board["ranked"]]
+    assert ranked == [(1, "=1+1", "noise"), (1, "twin.zip", "real"), (3, "ann/10", None)]
+    expected = cg.score(lucas_release, entries / "ann/10")["mean_tscore"]
+    assert board["ranked"][2]["mean_tscore"] == expected
+    assert [row["entry"] for row in board["failed"]] == ["<script>", "ann/11"]
+    assert "2 lines of predictions" in board["failed"][0]["reason"]
+
+
+def test_names_stay_text_and_quartiles_hide_scores(gensim, lucas_release, entries):
+    for name in ("board.csv", "board.html"):
+        assert "Mean Tscore" in gensim("rank", lucas_release.path, entries, "-o", name).out
+    assert next(csv.DictReader(Path("board.csv").read_text().splitlines()))["entrant"] == "'=1+1"
+    assert "<script>" not in Path("board.html").read_text()
+    shown = cg.rank(lucas_release, entries, quartiles=True)["releases"]["lucas"]["ranked"]
+    assert [tuple(row.values()) for row in shown] == [("=1+1", 1), ("ann", 3), ("twin", 1)]
+
+
+def test_the_overall_table_needs_every_release(lucas_release, entries, tmp_path):
+    other = small_release("random", tmp_path)
+    write_entry(other, entries / "=1+1", lambda cells, k: cells[:, 0])
+    result = cg.rank([lucas_release, other], entries)
+    (row,) = result["overall"]
+    each = [cg.score(r, entries / "=1+1")["mean_tscore"] for r in (lucas_release, other)]
+    assert (row["entrant"], row["mean_tscore"]) == ("=1+1", pytest.approx(np.mean(each)))
+
+
+def test_less_error_ranks_higher_in_video_and_graphs(tmp_path):
+    video, series = (small_release(name, tmp_path) for name in ("video", "series"))
+    for release in (video, series):
+        cg.baseline(release, tmp_path / f"{release.name}-entries/a")
+    shutil.copytree(video.path / "private/oracle", tmp_path / "video-entries/b")
+    shutil.copy(series.path / "private/graph.csv", tmp_path / "series-entries/b.csv")
+    for release, key in ((video, "rmse"), (series, "shd")):
+        board = cg.rank(release, tmp_path / f"{release.name}-entries")["releases"][release.name]
+        scores = [row[key] for row in board["ranked"]]
+        assert len(scores) == 2 and scores[0] < scores[1]
+
+
+@pytest.mark.parametrize("kind", ["binary", "multiclass", "regression"])
+def test_equally_good_entries_differ_one_time_in_twenty(kind):
+    rng, gaps = np.random.default_rng(0), []
+    for _ in range(1000):
+        truth = rng.integers(1, 4, 400) if kind != "binary" else rng.choice([-1, 1], 400)
+        signal = np.eye(3)[truth - 1] if kind == "multiclass" else truth
+        signal = signal + rng.normal(size=signal.shape)  # What the two entries share.
+        a, b = (signal + rng.normal(size=signal.shape) for _ in "ab")
+        gap = metrics.tscore(kind, truth, a).value - metrics.tscore(kind, truth, b).value
+        parts = metrics.influences(kind, truth, a) - metrics.influences(kind, truth, b)
+        gaps.append(abs(gap) / np.linalg.norm(parts))
+    real = sum(np.array(gaps) > stats.norm.isf(0.025))
+    assert counts_fit([real, 1000 - real], [0.05, 0.95])
+
+
+def test_the_unbiased_tscore_gives_noise_a_half():
+    rng = np.random.default_rng(0)
+    trials = [(rng.choice([-1, 1], 100), list(rng.normal(size=(10, 100)))) for _ in range(200)]
+    best = [metrics.best_column("binary", *trial)[1].value for trial in trials]
+    fair = [metrics.unbiased_tscore("binary", *trial) for trial in trials]
+    assert stats.ttest_1samp(best, 0.5).pvalue < 1e-6 < stats.ttest_1samp(fair, 0.5).pvalue
