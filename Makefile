@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 SOURCES := $(sort $(shell find gensim generators noise probes -type f -not -path '*/__pycache__/*'))
 LINKED := $(VENV)/linked-$(firstword $(shell echo $(SOURCES) | cksum))
 
-.PHONY: setup demo test test-install lint bench
+.PHONY: setup demo test test-install test-peers lint bench
 
 setup: $(LINKED)
 
@@ -26,10 +26,19 @@ demo: setup
 	$(BIN)/gensim score datasets_out/demo datasets_out/demo-entry
 
 test: setup
-	$(BIN)/pytest --numprocesses 2 -m 'not install'
+	$(BIN)/pytest --numprocesses 2 -m 'not install and not peers'
 
 test-install: setup
 	$(BIN)/pytest -m install
+
+# Other packages stay out of our environment: causalbench-asu, for one, patches its interpreter.
+$(VENV)/peers/%/installed: tests/peers/%.txt
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/python -m pip install --quiet --no-compile --requirement $<
+	touch $@
+
+test-peers: setup $(patsubst tests/peers/%.txt,$(VENV)/peers/%/installed,$(wildcard tests/peers/*.txt))
+	$(BIN)/pytest --numprocesses 2 -m peers
 
 lint: setup
 	$(BIN)/ruff check .

@@ -9,7 +9,11 @@ __version__ = "0.1.0"
 _HOMES = {
     "auditing.audits": ("audit",),
     "auditing.baselines": ("baseline",),
+    "benching.benches": ("bench",),
     "conformance.kit": ("Case", "cases"),
+    "exporting.causalbench": ("export_causalbench",),
+    "exporting.codabench": ("export_codabench",),
+    "exporting.croissant": ("export_croissant",),
     "forecasting.steps": ("video_steps",),
     "formats.graphs": ("read_graph", "write_graph"),
     "formats.models": ("load_model", "save_model"),
@@ -80,8 +84,12 @@ __all__ = [
     "add_probes",
     "audit",
     "baseline",
+    "bench",
     "build",
     "cases",
+    "export_causalbench",
+    "export_codabench",
+    "export_croissant",
     "fidelity",
     "fit",
     "from_pgmpy",
@@ -106,7 +114,11 @@ __all__ = [
 if TYPE_CHECKING:
     from causal_gensim.auditing.audits import audit
     from causal_gensim.auditing.baselines import baseline
+    from causal_gensim.benching.benches import bench
     from causal_gensim.conformance.kit import Case, cases
+    from causal_gensim.exporting.causalbench import export_causalbench
+    from causal_gensim.exporting.codabench import export_codabench
+    from causal_gensim.exporting.croissant import export_croissant
     from causal_gensim.forecasting.steps import video_steps
     from causal_gensim.formats.graphs import read_graph, write_graph
     from causal_gensim.formats.models import load_model, save_model

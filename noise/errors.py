@@ -1,6 +1,7 @@
 """The errors that bad input raises, and the wording that they share."""
 
 import difflib
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
@@ -36,6 +37,18 @@ def located(place: object, kind: type[GensimError] | None = None) -> Iterator[No
         yield
     except GensimError as error:
         raise (kind or type(error))(f"{place}: {error}") from None
+
+
+@contextmanager
+def hushed() -> Iterator[None]:
+    """Hold back the package's notes and warnings."""
+    log = logging.getLogger("causal_gensim")
+    level = log.level
+    log.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        log.setLevel(level)
 
 
 def listing(items: Iterable[object]) -> str:

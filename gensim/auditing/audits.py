@@ -1,9 +1,6 @@
 """`audit`: a release's verdict, and its report."""
 
 import itertools
-import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -24,7 +21,7 @@ from causal_gensim.auditing.statistics import (
 )
 from causal_gensim.formats.graphs import Graph
 from causal_gensim.formats.text import PathLike, replacing, write_text
-from causal_gensim.noise.errors import GensimError, ReleaseError, listing
+from causal_gensim.noise.errors import GensimError, ReleaseError, hushed, listing
 from causal_gensim.releases.manifest import REPORT
 from causal_gensim.releases.release import Release, open_release
 from causal_gensim.reports.pages import Section, page
@@ -55,7 +52,7 @@ def audit(release: PathLike | Release) -> dict[str, Any]:
     if opened.bare:
         raise ReleaseError(f"{opened.path} is a plain See.4C folder, with no truth to audit.")
     findings = [seed_finding(opened), *file_findings(opened)]
-    with _quiet():
+    with hushed():  # Reading a table again would repeat all that the build said.
         result, payoff, sections = (_of_video if opened.kind == "video" else _of_tables)(
             opened, findings
         )
@@ -86,18 +83,6 @@ def audit(release: PathLike | Release) -> dict[str, Any]:
             ),
         )
     return result | {"report": str(opened.path / REPORT)}
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Reading a table again would repeat all that the build said."""
-    log = logging.getLogger("causal_gensim")
-    level = log.level
-    log.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        log.setLevel(level)
 
 
 def _of_tables(

@@ -8,7 +8,7 @@ import numpy as np
 
 from causal_gensim.auditing.problems import GROUPS, Problem
 from causal_gensim.formats.graph_tables import Edge, edge_list_text
-from causal_gensim.formats.text import PathLike, replacing, write_text
+from causal_gensim.formats.text import PathLike, new_folder, write_text
 from causal_gensim.noise.errors import GensimError, match
 from causal_gensim.noise.fields import marti_filter
 from causal_gensim.noise.records import Floats
@@ -115,31 +115,29 @@ def baseline(release: PathLike | Release, out: PathLike, *, features: str = "all
     group = match(
         "group of features", features, GROUPS if opened.manifest["task"]["target"] else GROUPS[:1]
     )
-    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
-        raise GensimError(f"{folder} exists and is not empty. Choose a new folder.")
-    if opened.kind == "video":
-        from causal_gensim.forecasting.files import write_forecast
-        from causal_gensim.forecasting.scores import stored_steps
+    with new_folder(folder) as root:
+        if opened.kind == "video":
+            from causal_gensim.forecasting.files import write_forecast
+            from causal_gensim.forecasting.scores import stored_steps
 
-        for step in stored_steps(opened):
-            with replacing(folder / f"Y{step.number}.h5") as path:
-                write_forecast(path, step.frames[[-1] * len(step.answer)])
-        return folder
-    problem = Problem(opened)
-    if problem.target is None:
-        edges = sort_and_regress(problem.train.cells, lagged=opened.kind == "series")
-        with replacing(folder / "graph.csv") as path:
-            write_text(path, edge_list_text((), edges))
-        return folder
+            for step in stored_steps(opened):
+                write_forecast(root / f"Y{step.number}.h5", step.frames[[-1] * len(step.answer)])
+        elif (problem := Problem(opened)).target is None:
+            edges = sort_and_regress(problem.train.cells, lagged=opened.kind == "series")
+            write_text(root / "graph.csv", edge_list_text((), edges))
+        else:
+            _write_predictions(problem, group, root)
+    return folder
+
+
+def _write_predictions(problem: Problem, group: str, folder: Path) -> None:
     cells, fitted = training_cells(problem), None
-    for name in opened.sets:
+    for name in problem.release.sets:
         if (chosen := problem.group(group, name)) is None:
             raise GensimError("nobody knows the causes in a real table. Choose other features.")
         fitted = fitted if fitted and fitted.chosen == chosen else ridge(problem, cells, chosen)
-        with replacing(folder / f"{name}_feat.ulist") as path:
-            write_text(path, "".join(f"{k + 1}\n" for k in chosen))
+        write_text(folder / f"{name}_feat.ulist", "".join(f"{k + 1}\n" for k in chosen))
         for stem in (f"{name}_train", f"{name}_test"):
-            with replacing(folder / f"{stem}.predict") as path, path.open("wb") as file:
-                for batch in problem.batches(stem):
+            with (folder / f"{stem}.predict").open("wb") as file:
+                for batch in problem.release._batches(stem):
                     np.savetxt(file, fitted.predict(batch), fmt="%.9g")
-    return folder

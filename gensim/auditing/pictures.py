@@ -1,4 +1,4 @@
-"""The pictures of an audit. Names are never read as mathematics."""
+"""The pictures of an audit."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,28 +11,11 @@ from causal_gensim.auditing.baselines import training_cells
 from causal_gensim.auditing.payoff import Payoff, score_curves
 from causal_gensim.auditing.problems import Problem
 from causal_gensim.noise.records import Floats
+from causal_gensim.reports.figures import BLUE, GREY, INK, ORANGE, panels, titled
 from causal_gensim.reports.pages import Picture, picture
 
 MAX_SETS = 6
-_BLUE, _ORANGE, _GREY, _INK = "#2f6db5", "#e08a1e", "#b9c0ca", "#1c2430"
 _ROW = 13
-
-
-def _panels(
-    count: int, width: float, height: float, columns: int | None = None
-) -> tuple[Figure, Any]:
-    columns = min(count, columns or count)
-    rows = -(-count // columns)
-    figure = Figure((width, height * rows), layout="constrained")
-    panels = figure.subplots(rows, columns, squeeze=False).ravel()
-    for k, axes in enumerate(panels):
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.set_visible(k < count)
-    return figure, panels[:count]
-
-
-def _title(axes: Any, text: str) -> None:
-    axes.set_title(text if len(text) < 60 else f"{text[:57]}...", fontsize=10, parse_math=False)
 
 
 def neighbourhoods(problem: Problem, target: str) -> Picture:
@@ -58,8 +41,8 @@ def neighbourhoods(problem: Problem, target: str) -> Picture:
         places |= {name: ((k + 0.5) / len(row), y) for k, name in enumerate(row)}
     names = problem.release.sets[:MAX_SETS]
     wide = max(len(parents), len(children), len(spouses)) > 4
-    figure, panels = _panels(len(names), 9.5, 2.5 if wide else 2.9, 1 if wide else 3)
-    for axes, name in zip(panels, names, strict=True):
+    figure, plots = panels(len(names), 9.5, 2.5 if wide else 2.9, 1 if wide else 3)
+    for axes, name in zip(plots, names, strict=True):
         truth = "mb" if f"private/{name}_feat.mb" in problem.release.manifest["files"] else "good"
         clamped, blanket = (
             {problem.columns[k]["variable"] for k in problem.listed(name, end)}
@@ -67,17 +50,17 @@ def neighbourhoods(problem: Problem, target: str) -> Picture:
         )
         boxes = {}
         for node, (x, y) in places.items():
-            fill = _INK if node == target else _BLUE if node in blanket else "#eef0f3"
+            fill = INK if node == target else BLUE if node in blanket else "#eef0f3"
             box = {
                 "boxstyle": "round",
                 "fc": fill,
-                "ec": _ORANGE if node in clamped else fill,
+                "ec": ORANGE if node in clamped else fill,
                 "lw": 2.2,
             }
             label = node.replace("probe_", "").replace("confounder_", "conf_")
             room = (150 if wide else 46) // sum(other == y for _, other in places.values())
             label = label if len(label) <= room else f"{label[: room - 1]}…"
-            ink = "white" if node == target or node in blanket else _INK
+            ink = "white" if node == target or node in blanket else INK
             text = axes.text(
                 x,
                 y,
@@ -95,7 +78,7 @@ def neighbourhoods(problem: Problem, target: str) -> Picture:
                 cut = effect in clamped
                 style = {
                     "arrowstyle": "-|>",
-                    "color": _GREY if cut else _INK,
+                    "color": GREY if cut else INK,
                     "lw": 0.9,
                 }
                 axes.annotate(
@@ -104,7 +87,7 @@ def neighbourhoods(problem: Problem, target: str) -> Picture:
                     places[cause],
                     arrowprops=style | {"patchA": boxes[cause], "patchB": boxes[effect]},
                 )
-        _title(
+        titled(
             axes,
             f"{name}: {len(clamped):,} manipulated, {len(blanket):,} "
             f"{'in the blanket' if truth == 'mb' else 'good'}",
@@ -120,19 +103,19 @@ def neighbourhoods(problem: Problem, target: str) -> Picture:
 
 
 def payoff_bars(payoff: Payoff) -> Picture:
-    figure, panels = _panels(min(len(payoff), MAX_SETS), 9.5, 2.3, 3)
+    figure, plots = panels(min(len(payoff), MAX_SETS), 9.5, 2.3, 3)
     every = [
         f["tscore"]
         for own in payoff.values()
         for f in own.values()
         if f and f["tscore"] is not None
     ]
-    for axes, (name, own) in zip(panels, payoff.items(), strict=False):
+    for axes, (name, own) in zip(plots, payoff.items(), strict=False):
         known = {
             key: figure for key, figure in own.items() if figure and figure["tscore"] is not None
         }
         for k, (key, found) in enumerate(known.items()):
-            colour = _ORANGE if key == "ceiling" else _BLUE
+            colour = ORANGE if key == "ceiling" else BLUE
             axes.errorbar(found["tscore"], -k, xerr=found["error"], fmt=".", c=colour, capsize=4)
         axes.set_yticks(-np.arange(len(known)), [key.replace("_", " ") for key in known], size=9)
         axes.set(
@@ -140,7 +123,7 @@ def payoff_bars(payoff: Payoff) -> Picture:
             ylim=(0.5 - max(len(known), 1), 0.5),
         )
         axes.grid(axis="x", color="#e8ebef")
-        _title(axes, name)
+        titled(axes, name)
     return picture(
         "Tscore of ridge regression on each choice of features, and the ceiling.", figure
     )
@@ -149,7 +132,7 @@ def payoff_bars(payoff: Payoff) -> Picture:
 def _lines(
     xs: Sequence[int], curves: Mapping[str, Sequence[float]], labels: tuple[str, str]
 ) -> tuple[Figure, Any]:
-    figure, (axes,) = _panels(1, 7, 3)
+    figure, (axes,) = panels(1, 7, 3)
     handles = [axes.plot(xs, values, marker="o", ms=4)[0] for values in curves.values()]
     axes.set(xlabel=labels[0], ylabel=labels[1])
     axes.legend(handles, list(curves), frameon=False)
@@ -176,9 +159,9 @@ def marginals(problem: Problem) -> Picture:
             ]
         )
     )[:8]
-    figure, panels = _panels(len(shown), 9.5, 1.9, 4)
+    figure, plots = panels(len(shown), 9.5, 1.9, 4)
     samples = {"training": problem.train, **dict(list(problem.tests.items())[-1:])}
-    for axes, k in zip(panels, shown, strict=True):
+    for axes, k in zip(plots, shown, strict=True):
         values = [s.cells[:, k][np.isfinite(s.cells[:, k])] for s in samples.values()]
         if len(distinct := np.unique(np.concatenate(values))) and all(map(len, values)):
             few = len(distinct) <= 32 and not (distinct % 1).any() and np.ptp(distinct) < 100
@@ -188,10 +171,10 @@ def marginals(problem: Problem) -> Picture:
                 else np.histogram_bin_edges(distinct, 30)
             )
             for own, colour, kind in zip(
-                values, (_GREY, _BLUE), ("stepfilled", "step"), strict=False
+                values, (GREY, BLUE), ("stepfilled", "step"), strict=False
             ):
                 axes.hist(own, bins, density=True, histtype=kind, color=colour)
-        _title(axes, f"{k + 1}: {problem.columns[k]['variable'][:22]}")
+        titled(axes, f"{k + 1}: {problem.columns[k]['variable'][:22]}")
         axes.set_yticks([])
         axes.xaxis.set_major_locator(MaxNLocator(3, integer=True))
         axes.tick_params(labelsize=8)
@@ -204,14 +187,14 @@ def traces(problem: Problem) -> Picture:
     shown = list(
         dict.fromkeys([*problem.listed(name, "manip")[:2], *problem.where("role", "target"), 0])
     )
-    figure, panels = _panels(len(shown), 9.5, 1.2, 1)
-    for axes, k in zip(panels, shown, strict=True):
+    figure, plots = panels(len(shown), 9.5, 1.2, 1)
+    for axes, k in zip(plots, shown, strict=True):
         axes.plot(
             problem.tests[name].cells[:400, k],
             lw=0.8,
-            color=_ORANGE if k in problem.listed(name, "manip") else _BLUE,
+            color=ORANGE if k in problem.listed(name, "manip") else BLUE,
         )
-        _title(axes, problem.columns[k]["variable"])
+        titled(axes, problem.columns[k]["variable"])
     return picture(f"The first steps of {name}. Orange variables are manipulated.", figure)
 
 
@@ -224,32 +207,32 @@ def grids(problem: Problem) -> Picture:
     }
     if tests := list(problem.tests.values()):
         rows = {"Test row, without noise": tests[0].cells[0], **rows}
-    figure, panels = _panels(len(rows), 9.5, 2.8)
-    for axes, (title, row) in zip(panels, rows.items(), strict=True):
+    figure, plots = panels(len(rows), 9.5, 2.8)
+    for axes, (title, row) in zip(plots, rows.items(), strict=True):
         cells = np.pad(row, (0, grid.height * grid.width - len(row)), constant_values=np.nan)
         figure.colorbar(axes.imshow(cells.reshape(grid.width, grid.height).T), shrink=0.8)
         axes.axis("off")
-        _title(axes, title)
+        titled(axes, title)
     return picture("Rows on their grid.", figure)
 
 
 def fidelity_bars(report: Mapping[str, Any]) -> Picture:
     known = {k: v for k, v in report.items() if k != "verdict" and None not in v.values()}
-    figure, panels = _panels(len(known), 9.5, 2)
-    for axes, (key, pair) in zip(panels, known.items(), strict=True):
+    figure, plots = panels(len(known), 9.5, 2)
+    for axes, (key, pair) in zip(plots, known.items(), strict=True):
         axes.bar_label(
-            axes.bar(["simulated", "real"], list(pair.values()), color=[_BLUE, _GREY]),
+            axes.bar(["simulated", "real"], list(pair.values()), color=[BLUE, GREY]),
             fmt="%.3f",
             size=8,
         )
         axes.tick_params(labelsize=8)
         axes.set(yticks=[], ylim=(0, 1.2 * max(*pair.values(), 1e-3)))
-        _title(axes, key.replace("_", " "))
+        titled(axes, key.replace("_", " "))
     return picture("Simulated rows against unseen real ones, beside real against real.", figure)
 
 
 def frames(sheet: Floats) -> Picture:
-    figure, (axes,) = _panels(1, 9.5, 9.5 * sheet.shape[0] / sheet.shape[1])
+    figure, (axes,) = panels(1, 9.5, 9.5 * sheet.shape[0] / sheet.shape[1])
     axes.imshow(sheet, cmap="gray", vmin=0, vmax=1, interpolation="nearest")
     axes.axis("off")
     return picture("The first clips of the stream, one to a row.", figure)

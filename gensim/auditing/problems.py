@@ -1,13 +1,10 @@
 """A tabular release as the audit sees it: its first rows, its graph, and its groups of features."""
 
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple, final
 
 import numpy as np
 
-from causal_gensim.formats.readers import read_cells
-from causal_gensim.noise.errors import ReleaseError
 from causal_gensim.noise.records import Floats
 from causal_gensim.recipes.loading import load_recipe
 from causal_gensim.releases.plan import Plan
@@ -31,7 +28,7 @@ class Problem:
         self.release = release
         self.recipe, self._origin = load_recipe(release._file("private/recipe.yaml"), {})
         self.columns = release._table("columns")
-        self.edges = [(r["cause"], r["effect"], int(r["lag"])) for r in release._table("graph")]
+        self.edges = release._edges()
         self.target: str | None = release.manifest["task"]["target"]
         self.real = any(column["kind"] == "real" for column in self.columns)
 
@@ -50,17 +47,9 @@ class Problem:
     def tests(self) -> dict[str, Sample]:
         return {name: self._sample(f"{name}_test") for name in self.release.sets}
 
-    def batches(self, stem: str) -> Iterator[Floats]:
-        path = self.release._file(self.release._data_name(stem))
-        try:
-            for cells in read_cells(path):
-                yield cells.reshape(len(cells), len(self.columns))
-        except (ValueError, OSError, KeyError):
-            raise ReleaseError(f"{path} is damaged. Rebuild from private/recipe.yaml.") from None
-
     def _sample(self, stem: str) -> Sample:
         rows, parts = max(1000, min(MAX_ROWS, MAX_CELLS // len(self.columns))), []
-        for cells in self.batches(stem):
+        for cells in self.release._batches(stem):
             parts.append(cells)
             if sum(map(len, parts)) >= rows:
                 break

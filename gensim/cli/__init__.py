@@ -9,7 +9,7 @@ from causal_gensim.cli.app import app
 from causal_gensim.noise.errors import GensimError
 
 # Each module adds its commands, in the order that the help shows them.
-for _module in ("making", "judging"):
+for _module in ("making", "judging", "sharing"):
     importlib.import_module(f"{__name__}.{_module}")
 
 

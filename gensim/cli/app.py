@@ -18,6 +18,9 @@ app = typer.Typer(
 ReleaseFolder = Annotated[Path, typer.Argument(help="The folder that build wrote.")]
 Seed = Annotated[int | None, typer.Option(metavar="N", help="Without one, a secret seed is drawn.")]
 Workers = Annotated[int | None, typer.Option(metavar="N", help="Threads; one a core by default.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Send the work to this Dask cluster.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 
 

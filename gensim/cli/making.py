@@ -1,6 +1,5 @@
 """The commands that make data and models."""
 
-import logging
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -11,7 +10,7 @@ import causal_gensim as cg
 from causal_gensim.cli.app import Seed, Workers, app
 from causal_gensim.cli.display import print_table, progress_bar
 from causal_gensim.cli.results import print_release
-from causal_gensim.noise.errors import GensimError, listing, located
+from causal_gensim.noise.errors import GensimError, hushed, listing, located
 from causal_gensim.presets import preset_names, preset_summary, preset_text
 
 
@@ -136,8 +135,8 @@ def fit(
     if fidelity and len(real.frame) >= 2 * MIN_ROWS:
         from causal_gensim.resimulation.comparison import compare
 
-        logging.getLogger("causal_gensim").setLevel(logging.ERROR)  # It has all been said once.
-        *figures, (_, verdict) = compare(real, seed, dict(wanted.fit)).items()
+        with hushed():  # It has all been said once.
+            *figures, (_, verdict) = compare(real, seed, dict(wanted.fit)).items()
         rows = [(key.replace("_", " ").capitalize(), *pair.values()) for key, pair in figures]
         print()
         print_table([("Against unseen real rows", "Simulated", "Real"), *rows])

@@ -98,3 +98,15 @@ def print_conformance(result: dict[str, Any]) -> None:
     for own in result["scores"].values():
         if own["smallest"]:
             print(f"\nThe smallest failing case is {own['smallest']}")
+
+
+def print_bench(table: Any) -> None:
+    rows: list[list[object]] = [["Model", "Runs", "Failed", *table["metric"].unique(), "Seconds"]]
+    for model, own in table.groupby("model", sort=False):
+        failed = own[own["status"] != "done"]["dataset"].nunique()
+        means = [*own.groupby("metric", sort=False)["score"].mean(), own["seconds"].mean()]
+        rows.append(
+            [model, own["dataset"].nunique(), failed, *(m if m == m else None for m in means)]
+        )
+    print_table(rows)
+    print(f"These are means. Each run is in {table.attrs['path']}, with a picture beside it.")

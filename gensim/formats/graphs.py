@@ -40,7 +40,7 @@ def _lag(given: Any) -> int:
 
 
 def read_graph(path: PathLike, *, rows: str | None = None) -> "nx.DiGraph":
-    """Read a graph from CSV, GraphML, DOT or Tetrad text.
+    """Read a graph from CSV, GraphML, DOT, Tetrad text or a CausalBench dataset.
 
     An undirected edge comes as both directions. With lags, the result is a `networkx.MultiDiGraph`
     whose edges have a `lag`.
@@ -80,6 +80,10 @@ def as_graph(given: Any, rows: str | None = None) -> Graph:
         return given
     if isinstance(given, str | Path):
         with located(path := Path(given).expanduser()):
+            from causal_gensim.formats import causalbench
+
+            if causalbench.is_package(path):
+                return Graph.of(*causalbench.read_dataset(path).graph())
             return parse_graph(read_bytes(path, MAX_BYTES), rows)
     if hasattr(given, "to_csv"):
         return parse_graph(given.to_csv(index=given.index.dtype.kind != "i").encode(), rows)

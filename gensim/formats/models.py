@@ -4,20 +4,19 @@ import json
 from pathlib import Path
 from typing import Any
 
+from causal_gensim.formats.json_text import check_format, read_json
 from causal_gensim.formats.networks import READERS
-from causal_gensim.formats.text import MIB, PathLike, decode, read_bytes, replacing, write_text
+from causal_gensim.formats.text import MIB, PathLike, read_bytes, replacing, write_text
 from causal_gensim.generators.documents import model_from_data, model_to_data
 from causal_gensim.generators.exchange import from_gaussian_data
 from causal_gensim.generators.lagged.model import LaggedModel
 from causal_gensim.generators.lucas import lucas
-from causal_gensim.generators.mechanisms.base import refuse_repeats
 from causal_gensim.generators.model import Model
-from causal_gensim.noise.errors import GensimError, ModelError, located, unknown
+from causal_gensim.noise.errors import ModelError, located, unknown
 
 FORMAT = "causal-gensim model"
 FORMAT_VERSION = 1
 MAX_NETWORK_BYTES = 32 * MIB
-MAX_JSON_BYTES = 512 * MIB
 CATALOGUE = {"lucas": lucas}
 
 
@@ -65,34 +64,6 @@ def model_text(model: Model | LaggedModel) -> str:
         else:
             parts.append(f'  "{key}": {json.dumps(value)}')
     return "{\n" + ",\n".join(parts) + "\n}\n"
-
-
-def read_json(path: Path) -> dict[str, Any]:
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(mapping := dict(pairs)) < len(pairs):
-            refuse_repeats("one JSON object", (key for key, _ in pairs))
-        return mapping
-
-    text = decode(read_bytes(path, MAX_JSON_BYTES))
-    try:
-        data = json.loads(text, object_pairs_hook=unique)
-    except (ValueError, RecursionError) as error:
-        raise GensimError(f"it is not valid JSON ({error}). Check that it is complete.") from None
-    if not isinstance(data, dict):
-        raise GensimError("it holds no JSON object. Check that it is the right file.")
-    return data
-
-
-def check_format(data: dict[str, Any], name: str, newest: int) -> None:
-    """Refuse a file of another kind, or one from a later release of this package."""
-    version = data.get("format_version")
-    if data.get("format") != name or not isinstance(version, int) or version < 1:
-        raise GensimError(f'it is not a {name}: "format" or "format_version" is missing or wrong.')
-    if version > newest:
-        raise GensimError(
-            f"it has format version {version}, and this causal-gensim reads up to {newest}. "
-            "Upgrade causal-gensim."
-        )
 
 
 def _from_json(data: dict[str, Any]) -> Model | LaggedModel:

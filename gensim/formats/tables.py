@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from causal_gensim.formats import causalbench
 from causal_gensim.formats.column_types import MISSING, TYPES, convert, decimal_evidence
 from causal_gensim.formats.delimited import split_table
 from causal_gensim.formats.text import MIB, decode, from_inert, read_bytes
@@ -57,8 +58,8 @@ def read_table(
     Parameters
     ----------
     source
-        A DataFrame, or a .csv, .tsv or other text file (also .gz), .parquet, .xlsx, or a challenge
-        .data file, whose .targets becomes the column ``target``.
+        A DataFrame, or a .csv, .tsv or other text file (also .gz), .parquet, .xlsx, a CausalBench
+        dataset, or a challenge .data file, whose .targets becomes the column ``target``.
     separator, decimal
         The character between cells (or ``"tab"``, ``"space"``), and ``"."`` or ``","``.
     header
@@ -150,6 +151,9 @@ def raw_table(
         data = load_breast_cancer(as_frame=True)
         return data.data.assign(diagnosis=data.target_names[data.target]), ".", "diagnosis"
     path = Path(source).expanduser()
+    if causalbench.is_package(path):
+        frame, target = causalbench.read_dataset(path).table()
+        return raw_table(frame, decimal=decimal)[0], decimal or ".", target
     stem = path.with_suffix("") if path.suffix.lower() == ".gz" else path
     content, suffix = read_bytes(path, MAX_BYTES), stem.suffix.lower()
     if suffix in (".parquet", ".pq"):

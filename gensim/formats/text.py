@@ -5,6 +5,7 @@ import gzip
 import io
 import os
 import re
+import shutil
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -56,18 +57,38 @@ def write_text(path: Path, text: str) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a file name to write to, which takes the place of `path` only if all goes well."""
-    partial = path.with_name(f".partial-{os.getpid()}-{path.name}")
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """Yield an unused name, and afterwards remove any file or folder that has it."""
+    partial = path.absolute().parent / f".partial-{os.getpid()}-{path.name}"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield partial
-            partial.replace(path)
         finally:
-            partial.unlink(missing_ok=True)
+            shutil.rmtree(partial) if partial.is_dir() else partial.unlink(missing_ok=True)
     except OSError as error:
         raise GensimError(f"{path}: cannot write it ({error.strerror or error}).") from None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a file name to write to, which takes the place of `path` only if all goes well."""
+    with scratch_beside(path) as partial:
+        yield partial
+        partial.replace(path)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Yield a folder to fill, whose content moves to `path` only if all goes well."""
+    with scratch_beside(path) as partial:
+        if path.exists() and not (path.is_dir() and not any(path.iterdir())):
+            raise GensimError(f"{path} exists and is not empty. Choose a new folder.")
+        partial.mkdir()
+        yield partial
+        path.mkdir(exist_ok=True)
+        for part in list(partial.iterdir()):
+            shutil.move(part, path)
 
 
 def inert(cell: str) -> str:

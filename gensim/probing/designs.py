@@ -4,7 +4,7 @@ import json
 from dataclasses import fields
 from typing import Any
 
-from causal_gensim.formats.models import check_format, read_json
+from causal_gensim.formats.json_text import check_format, read_json
 from causal_gensim.noise.errors import RecipeError, located
 from causal_gensim.probes.wiring import ProbeOptions
 from causal_gensim.recipes.loading import Origin

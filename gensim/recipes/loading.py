@@ -68,10 +68,10 @@ def load_recipe(
         )
     if "name" not in given:
         _override(data, ["name"], re.sub(r"[^\w.-]+|^\W", "_", name))
-    return _validated(Recipe, data, origin), origin
+    return validated(Recipe, data, origin), origin
 
 
-def _validated(section: type[S], data: dict[str, Any], origin: Origin) -> S:
+def validated(section: type[S], data: dict[str, Any], origin: Origin) -> S:
     try:
         return section.model_validate(data)
     except ValidationError as invalid:
@@ -103,7 +103,7 @@ def load_settings(settings: Iterable[str], section: type[S]) -> S:
     data: dict[str, Any] = {}
     for key, value in map(parse_setting, settings):
         _override(data, key.split("."), value)
-    return _validated(section, data, Origin("--set"))
+    return validated(section, data, Origin("--set"))
 
 
 def parse_setting(text: str) -> tuple[str, Any]:
@@ -147,6 +147,10 @@ def _read(source: PathLike | Mapping[str, Any]) -> tuple[dict[str, Any], Origin,
         return parse_yaml(preset_text(name))[0], Origin(f"preset {name}"), name
     if not path.suffix and not path.exists():
         raise RecipeError(f"{unknown('preset', str(source), preset_names())} Or give a YAML file.")
+    return *read_yaml_file(path), path.stem
+
+
+def read_yaml_file(path: Path) -> tuple[dict[str, Any], Origin]:
     with located(path, RecipeError):
         data, lines = parse_yaml(decode(read_bytes(path, MAX_RECIPE_BYTES)).replace(":\xa0", ": "))
         if not isinstance(data, dict):
@@ -154,7 +158,7 @@ def _read(source: PathLike | Mapping[str, Any]) -> tuple[dict[str, Any], Origin,
                 "it holds no `key: value` lines. `gensim init lucas` prints a recipe."
             )
     spelled = {_spelling(place): line for place, line in lines.items()}
-    return data, Origin(str(path), path.parent, spelled), path.stem
+    return data, Origin(str(path), path.parent, spelled)
 
 
 def _spelling(place: Place) -> Place:

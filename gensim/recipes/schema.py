@@ -43,7 +43,7 @@ def _lower(value: Any) -> Any:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def _listed(value: Any) -> Any:
+def listed(value: Any) -> Any:
     return list(value) if isinstance(value, list | tuple | set | frozenset) else [value]
 
 
@@ -77,7 +77,7 @@ def _clamps(value: Any) -> Any:
         return "all"
     if isinstance(value, Mapping):
         return {str(k): v.to_data() if isinstance(v, Record) else v for k, v in value.items()}
-    names = _listed(value)
+    names = listed(value)
     if all(isinstance(name, str | int) for name in names):
         return [str(name) for name in names]
     raise ValueError("use a list of variables, a mapping from variables to values, or all.")
@@ -90,7 +90,7 @@ def _share(value: Any) -> Any:
 def _count_or_names(value: Any) -> Any:
     if isinstance(value, int) and value < 1:
         raise ValueError("use a count of 1 or more, or a list of variables.")
-    return value if isinstance(value, int) else [str(name) for name in _listed(value)]
+    return value if isinstance(value, int) else [str(name) for name in listed(value)]
 
 
 def _spacing(value: int) -> int:
@@ -126,7 +126,8 @@ def _name(value: Any) -> Any:
 Integer = Annotated[int, BeforeValidator(_integer)]
 Rows = Annotated[Integer, Field(ge=1, le=MAX_ROWS)]
 Share = Annotated[float, BeforeValidator(_share), Field(gt=0, le=1)]
-Names = Annotated[list[str], BeforeValidator(_listed)]
+Names = Annotated[list[str], BeforeValidator(listed)]
+FileName = Annotated[str, BeforeValidator(_name)]
 Amount = Annotated[int | str, BeforeValidator(_amount)]
 Format = Annotated[Literal["challenge", "csv", "parquet", "hdf5"], BeforeValidator(_lower)]
 
@@ -324,7 +325,7 @@ class QuantiseRecipe(Section):
 
 class Recipe(Section):
     format_version: Annotated[int, Field(ge=1)] = FORMAT_VERSION
-    name: Annotated[str, BeforeValidator(_name)]
+    name: FileName
     seed: Annotated[int, Field(ge=0)] | None = None
     format: Format = "challenge"
     phase: str = "development"

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from causal_gensim import __version__
-from causal_gensim.formats.models import check_format, read_json
+from causal_gensim.formats.json_text import check_format, read_json
 from causal_gensim.formats.text import write_text
 from causal_gensim.generators.engine import in_order
 from causal_gensim.noise.errors import ReleaseError, located
@@ -15,7 +15,7 @@ FORMAT = "causal-gensim release"
 FORMAT_VERSION = 1
 MANIFEST = "private/manifest.json"
 REPORT = "private/report.html"
-_KEYS = {"name": str, "seed": int, "data_format": str, "task": dict, "sets": dict, "files": dict}
+_KEYS = {"name": str, "data_format": str, "task": dict, "sets": dict, "files": dict}
 _CLUTTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 

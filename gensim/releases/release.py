@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -121,6 +121,9 @@ class Release:
                 {k: from_inert(cell) for k, cell in row.items()} for row in csv.DictReader(file)
             ]
 
+    def _edges(self) -> list[tuple[str, str, int]]:
+        return [(row["cause"], row["effect"], int(row["lag"])) for row in self._table("graph")]
+
     def _set_name(self, test_set: str | int) -> str:
         name = test_set if isinstance(test_set, str) else f"{self.name}{test_set}"
         if name not in self.sets:
@@ -142,7 +145,15 @@ class Release:
         return self._place(stem + WRITERS[self.manifest["data_format"]].suffix)
 
     def _cells(self, stem: str) -> Floats:
-        return np.concatenate(list(read_cells(self._file(self._data_name(stem)))))
+        return np.concatenate(list(self._batches(stem)))
+
+    def _batches(self, stem: str) -> Iterator[Floats]:
+        path = self._file(self._data_name(stem))
+        try:
+            for cells in read_cells(path):
+                yield cells.reshape(len(cells), self.manifest["features"])
+        except (ValueError, OSError, KeyError):
+            raise ReleaseError(f"{path} is damaged. Rebuild from private/recipe.yaml.") from None
 
     def _targets(self, stem: str, rows: int | None = None) -> Floats:
         if self.manifest["task"]["target"] is None:

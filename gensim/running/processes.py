@@ -20,6 +20,10 @@ MAX_LINE_BYTES = 2**20
 _TAIL_BYTES = 1500
 
 
+class HungError(SubmissionError):
+    """A command passed its wall-clock limit."""
+
+
 class Usage(NamedTuple):
     status: int | None
     """None if the command had to be stopped."""
@@ -131,4 +135,5 @@ class Process:
         return SubmissionError(f"{cause} It last printed:\n{tail}" if tail else cause)
 
     def _hung(self) -> SubmissionError:
-        return self.failure(f"it hung: there was no answer within {self._timeout:g} seconds.")
+        cause = f"it hung: there was no answer within {self._timeout:g} seconds."
+        return HungError(str(self.failure(cause)))

@@ -51,7 +51,7 @@ def run(
     opened, source = open_release(release), Path(code).expanduser()
     if opened.kind in ("graph", "series") or not (opened.sets or opened.kind == "video"):
         raise GensimError(f"{opened.path} has nothing to predict, so no code to run. Use score.")
-    default = max(60, opened.manifest["steps"]) if opened.kind == "video" else TABULAR_SECONDS
+    default = default_budget(opened)
     budget = number("cpu_seconds", default if cpu_seconds is None else cpu_seconds, 0.01)
     wait = number("timeout", budget if timeout is None else timeout, 0.01, 1e8)
     folder, advance = None if out is None else Path(out).expanduser(), progress or (lambda *_: None)
@@ -71,6 +71,11 @@ def run(
         if folder and write_scores(result, folder):
             shutil.copytree(kept, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
     return result
+
+
+def default_budget(release: Release) -> int:
+    """Return the CPU seconds that an entry gets."""
+    return max(60, int(release.manifest["steps"])) if release.kind == "video" else TABULAR_SECONDS
 
 
 def clear_scores(folder: Path) -> None:

@@ -1,9 +1,11 @@
 """A graph submission against a release."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from causal_gensim.formats.graph_tables import Edge
 from causal_gensim.formats.graphs import MAX_BYTES, SUFFIXES, Graph, as_graph, parse_graph
 from causal_gensim.noise.errors import ReleaseError, SubmissionError, listing, located
 from causal_gensim.releases.release import Release
@@ -45,10 +47,11 @@ def guess_figures(release: Release, guess: Graph, *, distances: bool) -> dict[st
     return graph_figures(truth, guess, confounded=confounded, distances=distances)
 
 
-def observed_graph(release: Release) -> tuple[Graph, bool]:
+def observed_graph(release: Release, edges: Sequence[Edge] | None = None) -> tuple[Graph, bool]:
     """Return the graph among observed variables, and whether anything hidden joins them besides.
 
-    In a static graph, a path through hidden variables counts as an edge.
+    In a static graph, a path through hidden variables counts as an edge. `edges` are those of all
+    variables, by default in the natural model.
     """
     if "private/model.json" not in release.manifest["files"] or release.kind == "video":
         raise ReleaseError(f"{release.path} has no true graph among its columns to score against.")
@@ -56,7 +59,7 @@ def observed_graph(release: Release) -> tuple[Graph, bool]:
     nodes = dict.fromkeys(
         [row["variable"] for row in release._table("columns")] + [target] * bool(target)
     )
-    edges = [(r["cause"], r["effect"], int(r["lag"])) for r in release._table("graph")]
+    edges = release._edges() if edges is None else edges
     if release.kind == "series":
         return Graph.of(nodes, (e for e in edges if e[0] in nodes and e[1] in nodes)), False
     effects: dict[str, list[str]] = {}

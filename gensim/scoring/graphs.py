@@ -1,23 +1,19 @@
 """Scores of a guessed graph, each beside what random guessing would get."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from causal_gensim.formats.graph_tables import Edge
 from causal_gensim.formats.graphs import Graph, as_graph
 from causal_gensim.generators.random_graphs import erdos_renyi
 from causal_gensim.noise.errors import SubmissionError, located, match
+from causal_gensim.scoring.edges import Figures, Marks, counted_figures, edge_figures, marks
 from causal_gensim.scoring.equivalence import Arrows, cpdag, extension
 
 MAX_DISTANCE_NODES = 3000
 DISTANCES = ("sid", "parent_aid", "ancestor_aid", "oset_aid")
-
-Figures = dict[str, float | None]
-Marks = dict[Edge, int]
-"""For each joined pair and lag: 1 if it points forward, 2 if backward, 3 if undirected."""
 
 
 def score_graph(truth: Any, guess: Any) -> dict[str, Any]:
@@ -52,10 +48,10 @@ def graph_figures(
     truth: Graph, guess: Graph, *, confounded: bool = False, distances: bool = True
 ) -> dict[str, Any]:
     """With `confounded`, equivalence and adjustment would mislead, and are left undefined."""
-    true, guessed = _marks(truth.edges), _marks(guess.edges)
+    true, guessed = marks(truth.edges), marks(guess.edges)
     longest = max((lag for *_, lag in (*true, *guessed)), default=0)
     figures, chance = (
-        _edge_figures(true, guessed),
+        edge_figures(true, guessed),
         _by_chance(true, len(guessed), len(truth.nodes), longest),
     )
     deeper = [f"cpdag_{key}" for key in ("shd", "precision", "recall", "f1")] + list(DISTANCES)
@@ -77,49 +73,17 @@ def graph_figures(
     return {"true_edges": len(true), "guessed_edges": len(guessed), **figures, "random": chance}
 
 
-def _marks(edges: Iterable[Edge]) -> Marks:
-    marks: Marks = {}
-    for cause, effect, lag in edges:
-        key, mark = ((cause, effect, lag), 1) if lag or cause < effect else ((effect, cause, 0), 2)
-        marks[key] = marks.get(key, 0) | mark
-    return marks
-
-
-def _rates(hits: float, true: int, guessed: int, prefix: str = "") -> Figures:
-    return {
-        f"{prefix}precision": hits / guessed if guessed else None,
-        f"{prefix}recall": hits / true if true else None,
-        f"{prefix}f1": 2 * hits / (true + guessed) if true else None,
-    }
-
-
-def _figures(true: int, guessed: int, joined: float, right: float, cells: float) -> Figures:
-    return {
-        "shd": true + guessed - joined - right,
-        "shd_cells": cells,
-        **_rates(right, true, guessed),
-        "skeleton_shd": true + guessed - 2 * joined,
-        **_rates(joined, true, guessed, "skeleton_"),
-    }
-
-
-def _edge_figures(true: Marks, guessed: Marks) -> Figures:
-    cells = sum((true.get(key, 0) ^ guessed.get(key, 0)).bit_count() for key in true | guessed)
-    right = len(true.items() & guessed.items())
-    return _figures(len(true), len(guessed), len(true.keys() & guessed.keys()), right, cells)
-
-
 def _by_chance(true: Marks, guessed: int, nodes: int, longest: int) -> Figures:
     """Return the exact means for so many directed edges placed at random (Petersen, UAI 2025)."""
     share = guessed / max(1, nodes * (nodes - 1) // 2 + nodes**2 * longest)
     right = share * sum(1 if lag else 0.5 * (mark != 3) for (*_, lag), mark in true.items())
     shared = right + share * sum(mark == 3 for mark in true.values())
     cells = sum(mark.bit_count() for mark in true.values()) + guessed - 2 * shared
-    return _figures(len(true), guessed, share * len(true), right, cells)
+    return counted_figures(len(true), guessed, share * len(true), right, cells)
 
 
 def _judge(nodes: Sequence[str], dag: Arrows, *, distances: bool) -> Callable[[Arrows], Figures]:
-    place, true = {name: k for k, name in enumerate(nodes)}, _marks((*a, 0) for a in cpdag(dag))
+    place, true = {name: k for k, name in enumerate(nodes)}, marks((*a, 0) for a in cpdag(dag))
 
     def matrix(arrows: Arrows) -> Any:
         cells = np.zeros((len(nodes),) * 2, np.int8)
@@ -130,7 +94,7 @@ def _judge(nodes: Sequence[str], dag: Arrows, *, distances: bool) -> Callable[[A
     def judge(guess: Arrows) -> Figures:
         directed = extension(guess)
         pattern = guess if directed is None else cpdag(directed)
-        found = _edge_figures(true, _marks((*arrow, 0) for arrow in pattern))
+        found = edge_figures(true, marks((*arrow, 0) for arrow in pattern))
         figures = {f"cpdag_{key}": found[key] for key in ("shd", "precision", "recall", "f1")}
         # gadjid takes a DAG or a CPDAG, and does not check the second.
         if distances and directed is not None and guess in (directed, pattern):

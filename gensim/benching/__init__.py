@@ -1,0 +1,1 @@
+"""Benchmark contexts in CausalBench's convention, run locally."""

@@ -1,0 +1,192 @@
+"""`bench`: every model of a context on every dataset."""
+
+import hashlib
+import json
+import logging
+import os
+import platform
+import re
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from causal_gensim import __version__
+from causal_gensim.benching.components import built_in, load_component
+from causal_gensim.benching.contexts import MAX_RUNS, ComponentEntry, load_context
+from causal_gensim.benching.datasets import Dataset, datasets_of
+from causal_gensim.benching.plots import plot
+from causal_gensim.formats.text import PathLike, csv_text, replacing, write_text
+from causal_gensim.generators.engine import thread_count
+from causal_gensim.generators.mechanisms.base import refuse_repeats
+from causal_gensim.noise.errors import GensimError, SubmissionError
+from causal_gensim.recipes.loading import Origin
+from causal_gensim.releases.building import DEFAULT_FOLDER
+from causal_gensim.running.processes import HungError, Process
+from causal_gensim.scheduling.crews import hired
+
+log = logging.getLogger(__name__)
+
+_OF_A_RUN = (
+    "status",
+    "error",
+    "seconds",
+    "peak_mb",
+    "python",
+    "packages",
+    "platform",
+    "cpu",
+    "cores",
+    "memory_gb",
+)
+
+
+def bench(
+    context: PathLike,
+    out: PathLike | None = None,
+    *,
+    workers: int = 1,
+    scheduler: str | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> pd.DataFrame:
+    """Run a context, and return a row for each dataset, model and metric.
+
+    The folder `out`, by default ``datasets_out/<name>-bench``, gets results.csv and results.png.
+    A run that fails is recorded, and tried again next time. One that is done is not repeated until
+    its data, code or hyperparameters change. Models and metrics run with your rights.
+
+    Parameters
+    ----------
+    workers
+        Runs at once. More than one disturbs their times.
+    scheduler
+        The address of a Dask cluster, whose workers all reach `out`, to do the runs instead.
+    """
+    wanted, origin = load_context(context)
+    folder = Path(out or DEFAULT_FOLDER / f"{wanted.name or Path(context).stem}-bench").expanduser()
+    with origin.at("task"):
+        task = load_component("task", wanted.task, origin.folder, None)
+    own = task.config["name"] if task in built_in("task", None).values() else None
+    if not (own or wanted.metrics):
+        raise GensimError(f"{origin.label}: a task of your own needs metrics. List them.")
+    defaults = [ComponentEntry(path=name) for name in built_in("metric", own)]
+    models = _components("model", wanted.models, origin, own)
+    metrics = _components("metric", wanted.metrics or defaults, origin, own)
+    shared = {"metrics": metrics, "version": __version__}
+    shared["task"] = {"code": task.code, "file": task.file, "class_name": task.config["class_name"]}
+    with hired(workers, scheduler) as crew:
+        _prepare(folder)
+        crew.check(folder)
+        datasets: list[Dataset] = []
+        for k, entry in enumerate(wanted.datasets):
+            with origin.at("datasets", k):
+                datasets += datasets_of(entry, own, origin.folder, folder / "datasets")
+        with origin.at("datasets"):
+            refuse_repeats("their names", (dataset.name for dataset in datasets))
+            if len(datasets) * len(models) > MAX_RUNS:
+                raise GensimError(
+                    f"that is past the limit of {MAX_RUNS:,} runs. Split the context."
+                )
+        runs, waiting = [], {}
+        for dataset in datasets:
+            for name, model in models.items():
+                job = shared | {
+                    "dataset": dataset.digest,
+                    "mapping": dataset.mapping,
+                    "model": model,
+                }
+                key = hashlib.sha256(json.dumps(job, sort_keys=True).encode()).hexdigest()[:24]
+                runs.append((dataset, name, path := folder.resolve() / "runs" / f"{key}.json"))
+                if not (
+                    path.exists() and all(row["status"] == "done" for row in _rows(path, metrics))
+                ):
+                    waiting[path] = job | {"dataset": str(dataset.path.resolve())}
+        if len(waiting) < len(runs):
+            log.info("%d of %d runs are done already.", len(runs) - len(waiting), len(runs))
+        for done, _ in enumerate(crew.map(partial(_run, wanted.timeout), waiting.items()), 1):
+            (progress or (lambda *_: None))(done, len(waiting))
+    labels = dict.fromkeys(key for dataset in datasets for key in dataset.labels)
+    rows = [
+        {"dataset": dataset.name, **labels, **dataset.labels, "model": name}
+        | {"hyperparameters": json.dumps(models[name]["settings"]), **row}
+        for dataset, name, path in runs
+        for row in _rows(path, metrics)
+    ]
+    for name, error in {row["model"]: row["error"] for row in rows if row["error"]}.items():
+        log.warning("A run of %s failed: %s", name, error)
+    with replacing(folder / "results.csv") as path:
+        write_text(path, csv_text([list(rows[0]), *(list(row.values()) for row in rows)]))
+    table = pd.DataFrame(rows).astype({"score": float, "seconds": float, "peak_mb": float})
+    table.attrs["path"] = str(folder / "results.csv")
+    with replacing(folder / "results.png") as path:
+        path.write_bytes(plot(table))
+    return table
+
+
+def _components(
+    kind: str, entries: Sequence[ComponentEntry], origin: Origin, task: str | None
+) -> dict[str, Any]:
+    found = {}
+    for k, entry in enumerate(entries):
+        with origin.at(f"{kind}s", k):
+            component = load_component(kind, entry.path, origin.folder, task)
+            changed = (f"{key}={value}" for key, value in entry.hyperparameters.items())
+            if (name := entry.name or " ".join([str(component.config["name"]), *changed])) in found:
+                raise GensimError(f"{name} is listed twice. Give one of them another name.")
+            settings = component.settings(entry.hyperparameters)
+            found[name] = {"code": component.code, "file": component.file, "settings": settings}
+    return found
+
+
+def _prepare(folder: Path) -> None:
+    if (folder / "results.csv").exists() and not (folder / "runs").is_dir():
+        raise GensimError(f"{folder} holds a results.csv that is not ours. Choose another folder.")
+    try:
+        for part in ("runs", "datasets"):
+            (folder / part).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise GensimError(f"{folder}: cannot write there ({error.strerror}).") from None
+
+
+def _rows(path: Path, metrics: dict[str, Any]) -> list[dict[str, Any]]:
+    run = {"status": "done"} | json.loads(path.read_bytes())
+    said = {key: run.get(key) for key in _OF_A_RUN}
+    return [
+        {"metric": name, "score": None} | said | run.get("scores", {}).get(name, {})
+        for name in metrics
+    ]
+
+
+def _run(timeout: float, work: tuple[Path, dict[str, Any]]) -> None:
+    path, job = work
+    with tempfile.TemporaryDirectory(prefix="gensim-") as scratch:
+        write_text(Path(scratch, "job.json"), json.dumps(job))
+        command = (sys.executable, "-m", "causal_gensim.benching.pairs", "job.json", "result.json")
+        try:
+            with Process(command, cwd=Path(scratch), timeout=timeout) as process:
+                peak = process.finish().peak_mb
+            result = json.loads(Path(scratch, "result.json").read_bytes()) | {"peak_mb": peak}
+        except HungError:
+            result = {"status": "timeout", "error": f"it passed the limit of {timeout:g} seconds."}
+        except (SubmissionError, FileNotFoundError) as error:
+            reason = error if isinstance(error, SubmissionError) else "it exited without an answer."
+            result = {"status": "failed", "error": str(reason)}
+    with replacing(path) as partial_path:
+        write_text(partial_path, json.dumps(result | _machine()))
+
+
+@cache
+def _machine() -> dict[str, Any]:
+    info = Path("/proc/cpuinfo")
+    named = re.search(r"model name\s*: (.*)", info.read_text() if info.exists() else "")
+    return {
+        "python": platform.python_version(),
+        "platform": platform.platform(),
+        "cpu": named[1] if named else platform.processor(),
+        "cores": thread_count(None),
+        "memory_gb": round(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") / 1e9, 1),
+    }

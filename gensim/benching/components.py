@@ -1,0 +1,100 @@
+"""Tasks, models and metrics: each a config and one Python file. Loading one runs no code."""
+
+import re
+from collections.abc import Mapping
+from importlib import resources
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from causal_gensim.formats.causalbench import MAX_BYTES, read_package
+from causal_gensim.formats.text import decode, read_bytes
+from causal_gensim.noise.errors import GensimError, located, match, unknown
+from causal_gensim.noise.records import flag, number, whole
+
+MAPPINGS = {
+    "static": {"data": "data", "ground_truth": "graph"},
+    "temporal": {"data": "data", "ground_truth": "graph"},
+    "blanket": {"data": "data", "ground_truth": "blanket"},
+    "prediction": {
+        "train": "train",
+        "test": "test",
+        "manipulated": "manipulated",
+        "ground_truth": "targets",
+    },
+}
+"""For each built-in task, the file of one of our datasets that each of its inputs is."""
+
+
+class Component(NamedTuple):
+    config: dict[str, Any]
+    code: str
+    file: str
+    """Where the code is, for tracebacks and for files beside it."""
+
+    def settings(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the value of every hyperparameter."""
+        declared = self.config.get("hyperparameters") or {}
+        if not isinstance(declared, dict) or not all(
+            isinstance(d, dict) for d in declared.values()
+        ):
+            raise GensimError("each hyperparameter in its config needs `data` and `value`.")
+        values = {name: said.get("value") for name, said in declared.items()}
+        values |= {match("hyperparameter", k, declared or [k]): v for k, v in given.items()}
+        return {k: _typed(k, v, declared.get(k, {}).get("data")) for k, v in values.items()}
+
+
+def _typed(name: str, value: Any, kind: str | None = None) -> Any:
+    """Our YAML reader leaves fractions and truth values as they were spelled."""
+    if isinstance(value, dict):
+        return {key: _typed(name, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_typed(name, item) for item in value]
+    if value is None or kind == "string":
+        return value if value is None else str(value)
+    if kind == "integer":
+        return whole(name, value, -(2**63))
+    if kind == "boolean" or (kind != "decimal" and str(value).lower() in ("true", "false")):
+        return flag(name, value)
+    fraction = isinstance(value, str) and re.fullmatch(
+        r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", value
+    )
+    return number(name, value) if kind == "decimal" or fraction else value
+
+
+def built_in(kind: str, task: str | None) -> dict[str, Component]:
+    """Return our own tasks, metrics or models: those for one built-in task, or else all."""
+    kit, found = resources.files(__package__) / "kit", {}
+    for name, said in yaml.safe_load((kit / "catalogue.yaml").read_bytes())[kind].items():
+        if task in (None, *said.pop("tasks", [name])):
+            file = kit / said["path"]
+            found[name] = Component(
+                {"type": kind, "name": name, **said}, file.read_text("utf-8"), str(file)
+            )
+    return found
+
+
+def load_component(kind: str, given: str, folder: Path, task: str | None) -> Component:
+    """Return a built-in one, or that in a config, a folder, a zip or a lone Python file."""
+    own, path = built_in(kind, task), folder / Path(given).expanduser()
+    if (name := given.lower().removeprefix("discovery.")) in own:
+        return own[name]
+    if not path.exists():
+        raise GensimError(f"{unknown(kind, given, own)} Or give a file that exists.")
+    with located(given):
+        if path.suffix == ".py" and kind != "task":
+            return Component(
+                {"name": path.stem}, decode(read_bytes(path, MAX_BYTES)), str(path.resolve())
+            )
+        package = read_package(path, kind)
+        if absent := [
+            k for k in ("path", *["class_name"] * (kind == "task")) if not package.config.get(k)
+        ]:
+            raise GensimError(f"its config needs the key {absent[0]}. Add it.")
+        file = package.source.resolve().parent / str(package.config["path"])
+        return Component(
+            {"name": path.stem, **package.config},
+            decode(package.read(package.config["path"])),
+            str(file),
+        )

@@ -1,0 +1,61 @@
+"""The keys of a context. docs/benchmarks.md describes them for users."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from causal_gensim.formats.text import PathLike
+from causal_gensim.recipes.loading import Origin, read_yaml_file, validated
+from causal_gensim.recipes.schema import FileName, Names, Section, listed
+
+MAX_RUNS = 100_000
+
+
+def _entries(value: Any) -> Any:
+    return [{"path": entry} if isinstance(entry, str | int) else entry for entry in listed(value)]
+
+
+def _seeds(value: Any) -> Any:
+    if isinstance(value, int) and value > MAX_RUNS:
+        raise ValueError(f"that is past the limit of {MAX_RUNS:,} runs. To give seeds, list them.")
+    return list(range(value)) if isinstance(value, int) else value
+
+
+class DatasetEntry(Section):
+    path: str | None = None
+    recipe: Any = None
+    name: str | None = None
+    seeds: (
+        Annotated[list[Annotated[int, Field(ge=0)]], BeforeValidator(_seeds), Field(min_length=1)]
+        | None
+    ) = None
+    set: dict[str, Any] = {}
+    sweep: dict[str, Annotated[list[Any], BeforeValidator(listed), Field(min_length=1)]] = {}
+    environments: Names | None = None
+    mapping: dict[str, str] = {}
+
+
+class ComponentEntry(Section):
+    path: str
+    name: str | None = None
+    hyperparameters: dict[str, Any] = {}
+
+
+Components = Annotated[list[ComponentEntry], BeforeValidator(_entries), Field(min_length=1)]
+
+
+class Context(Section):
+    type: str = "context"
+    name: FileName | None = None
+    description: str = ""
+    task: str
+    datasets: Annotated[list[DatasetEntry], BeforeValidator(_entries), Field(min_length=1)]
+    models: Components
+    metrics: Components | None = None
+    timeout: Annotated[float, Field(gt=0, le=1e8)] = 600
+
+
+def load_context(source: PathLike) -> tuple[Context, Origin]:
+    data, origin = read_yaml_file(Path(source).expanduser())
+    return validated(Context, data, origin), origin

@@ -1,0 +1,141 @@
+"""Turning a context's releases and recipes into CausalBench datasets, which runs read."""
+
+import hashlib
+import itertools
+import json
+import math
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from causal_gensim.benching.components import MAPPINGS
+from causal_gensim.benching.contexts import MAX_RUNS, DatasetEntry
+from causal_gensim.exporting.environments import TRAIN, environments, write_dataset
+from causal_gensim.formats import causalbench
+from causal_gensim.noise.errors import GensimError, hushed, located, match
+from causal_gensim.presets import preset_names
+from causal_gensim.recipes.loading import load_recipe
+from causal_gensim.releases.building import build
+from causal_gensim.releases.release import Release, open_release
+
+
+class Dataset(NamedTuple):
+    name: str
+    labels: dict[str, Any]
+    """Its environment, its seed and its values of the swept keys."""
+    path: Path
+    digest: str
+    mapping: dict[str, str]
+
+
+def datasets_of(
+    entry: DatasetEntry, task: str | None, folder: Path, store: Path
+) -> Iterator[Dataset]:
+    """`task` is None for a user's own. Paths start at `folder`, and copies go to `store`."""
+    if (entry.path is None) == (entry.recipe is None):
+        raise GensimError("give either a path or a recipe.")
+    if entry.path is None:
+        yield from _swept(entry, task, folder, store)
+        return
+    if entry.seeds or entry.set or entry.sweep:
+        raise GensimError("seeds, set and sweep need a recipe, not a path.")
+    if not causalbench.is_package(path := folder / Path(entry.path).expanduser()):
+        yield from _of_release(
+            open_release(path), entry.name or path.resolve().name, {}, entry, task, store
+        )
+        return
+    with located(entry.path):
+        found = causalbench.read_dataset(path)
+        mapping = {
+            name: key for name, key in MAPPINGS[task or "static"].items() if key in found.files
+        }
+        if task not in ("blanket", "prediction") and not entry.mapping:
+            graphs = {"static": [causalbench.STATIC], "temporal": [causalbench.TEMPORAL]}
+            mapping = {"data": found.first(causalbench.TABLE)} | mapping
+            mapping |= {"ground_truth": found.first(*graphs[task])} if task else {}
+        mapping |= {name: match("file", key, found.files) for name, key in entry.mapping.items()}
+        if absent := [name for name in MAPPINGS.get(task or "", ()) if name not in mapping]:
+            raise GensimError(f"it has no file for the task's {absent[0]}. Name one under mapping.")
+        digest = _digest(found)
+        # Workers may see only the shared folder.
+        kept = store / digest
+        for name, content in _contents(found):
+            (kept / name).parent.mkdir(parents=True, exist_ok=True)
+            (kept / name).write_bytes(content)
+        yield Dataset(
+            entry.name or str(found.package.config.get("name", path.stem)),
+            {},
+            kept,
+            digest,
+            mapping,
+        )
+
+
+def _swept(entry: DatasetEntry, task: str | None, folder: Path, store: Path) -> Iterator[Dataset]:
+    recipe = entry.recipe
+    if isinstance(recipe, str) and recipe.lower() not in preset_names():
+        recipe = folder / Path(recipe).expanduser()
+    if math.prod(map(len, entry.sweep.values())) * len(entry.seeds or [0]) > MAX_RUNS:
+        raise GensimError(f"that is past the limit of {MAX_RUNS:,} runs. Sweep fewer values.")
+    for values in itertools.product(*entry.sweep.values()):
+        swept = dict(zip(entry.sweep, values, strict=True))
+        keys = {key: _from(folder, value) for key, value in (entry.set | swept).items()}
+        for seed in entry.seeds or [load_recipe(recipe, keys)[0].seed or 0]:
+            with tempfile.TemporaryDirectory(dir=store) as scratch, hushed():
+                release = build(recipe, Path(scratch, "release"), seed=seed, overrides=keys)
+                labels = swept | {"seed": seed}
+                name = " ".join(
+                    [entry.name or release.name, *(f"{k}={v}" for k, v in labels.items())]
+                )
+                yield from _of_release(release, name, labels, entry, task, store)
+
+
+def _from(folder: Path, value: Any) -> Any:
+    """A value that names a file beside the context means that file."""
+    named = isinstance(value, str) and "." in value and len(value) < 250
+    return folder / value if named and (folder / value).is_file() else value
+
+
+def _of_release(
+    release: Release,
+    name: str,
+    labels: dict[str, Any],
+    entry: DatasetEntry,
+    task: str | None,
+    store: Path,
+) -> Iterator[Dataset]:
+    known = {environment.name: environment for environment in environments(release)}
+    wanted = entry.environments or (release.sets if task == "prediction" else ()) or [TRAIN]
+    for given in known if wanted == ["all"] else wanted:
+        environment = known[
+            match("environment", f"{release.name}{given}" if given.isdecimal() else given, known)
+        ]
+        if task and task not in environment.tasks(release):
+            raise GensimError(
+                f"{environment.name} of {release.name} has no known truth for the task {task}."
+            )
+        with tempfile.TemporaryDirectory(dir=store) as scratch:
+            made = Path(scratch, "dataset")
+            write_dataset(
+                release, environment, [task] if task else environment.tasks(release), made
+            )
+            digest = _digest(causalbench.read_dataset(made))
+            shutil.copytree(made, store / digest, dirs_exist_ok=True, copy_function=shutil.move)
+        title = name if environment.name == TRAIN else f"{name} {environment.name}"
+        mapping = MAPPINGS[task or "static"] | entry.mapping
+        yield Dataset(
+            title, labels | {"environment": environment.name}, store / digest, digest, mapping
+        )
+
+
+def _contents(dataset: causalbench.Dataset) -> Iterator[tuple[str, bytes]]:
+    yield causalbench.CONFIG, json.dumps(dataset.package.config, ensure_ascii=False).encode()
+    for said in dataset.files.values():
+        yield str(said.get("path")), dataset.package.read(said.get("path"))
+
+
+def _digest(dataset: causalbench.Dataset) -> str:
+    parts = (hashlib.sha256(content).digest() for _, content in _contents(dataset))
+    return hashlib.sha256(b"".join(parts)).hexdigest()[:24]

@@ -1,0 +1,19 @@
+"""A guessed graph against the true one. An undirected edge is both of its directions."""
+
+from typing import Any
+
+from causal_gensim.scoring.edges import edge_figures, marks
+
+
+def edges_of(graph: Any) -> list[tuple[str, str, int]]:
+    return [
+        (str(row[graph.cause]), str(row[graph.effect]), int(row.get(graph.lag, 0)))
+        for row in graph.data.to_dict("records")
+        if row.get(graph.strength, 1)
+    ]
+
+
+def evaluate(prediction: Any, ground_truth: Any, figure: str, helpers: Any) -> dict[str, Any]:
+    return {
+        "score": edge_figures(marks(edges_of(ground_truth)), marks(edges_of(prediction)))[figure]
+    }

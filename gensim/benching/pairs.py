@@ -1,0 +1,124 @@
+"""One model on one dataset, in a process of its own.
+
+python -m causal_gensim.benching.pairs JOB.json RESULT.json
+"""
+
+import importlib.metadata
+import json
+import math
+import re
+import sys
+import time
+import traceback
+import types
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from causal_gensim.benching import stand_ins
+from causal_gensim.formats import causalbench
+from causal_gensim.noise.errors import GensimError, match
+
+
+def main(job: Mapping[str, Any]) -> dict[str, Any]:
+    stand_ins.install()
+    dataset = causalbench.read_dataset(Path(job["dataset"]))
+    task = _load(job["task"], job["task"]["class_name"])()
+
+    def inputs(wanted: Mapping[str, type]) -> dict[str, Any]:
+        keys = {
+            name: match("file", job["mapping"].get(name, name), dataset.files) for name in wanted
+        }
+        return _checked(
+            {name: _read(dataset, key) for name, key in keys.items()}, wanted, "the dataset"
+        )
+
+    execute, given = _load(job["model"], "execute"), inputs(task.model_data_inputs())
+    columns = {str(name) for part in given.values() for name in part.data.columns}
+    start = time.perf_counter()
+    output = execute(**given, **job["model"]["settings"], helpers=task.helpers())
+    seconds = time.perf_counter() - start
+    answers = _checked(output, task.metric_model_inputs(), "the model")
+    truth = inputs(task.metric_data_inputs())
+    columns.update(str(node) for part in truth.values() for node in getattr(part, "nodes", ()))
+    for answer in answers.values():
+        if strange := sorted(set(map(str, getattr(answer, "nodes", ()))) - columns):
+            raise GensimError(f"the model's graph has the node {strange[0]!r}, which is no column.")
+    scores: dict[str, Any] = {}
+    for name, metric in job["metrics"].items():
+        try:
+            parts = {key: part.copy(deep=True) for key, part in (truth | answers).items()}
+            value = _load(metric, "evaluate")(
+                **parts, **metric["settings"], helpers=task.helpers()
+            )["score"]
+            scores[name] = {
+                "score": float(value) if value is not None and math.isfinite(value) else None
+            }
+        except Exception as error:
+            scores[name] = {"status": "failed", "error": _reason(error)}
+    return {"seconds": seconds, "packages": _packages(job["model"]["code"]), "scores": scores}
+
+
+def _load(component: Mapping[str, Any], name: str) -> Any:
+    module = types.ModuleType(f"component{len(sys.modules)}")
+    module.__file__, sys.modules[module.__name__] = component["file"], module
+    exec(compile(component["code"], component["file"], "exec"), vars(module))
+    if not hasattr(module, name):
+        raise GensimError(f"{Path(component['file']).name} defines no {name}.")
+    return getattr(module, name)
+
+
+def _read(dataset: causalbench.Dataset, key: str) -> Any:
+    found: Any
+    if dataset.kind(key) == causalbench.TABLE:
+        frame, roles = dataset.frame(key)
+        found = stand_ins.SpatioTemporalData(frame)
+    else:
+        roles = {role: role for role in stand_ins.SpatioTemporalGraph.roles}
+        rows = [
+            (cause, effect, 0, 0, size, lag) for cause, effect, lag, size in dataset.edges(key)[1]
+        ]
+        found = stand_ins.SpatioTemporalGraph(pd.DataFrame(rows, columns=list(roles)))
+    found.index = roles
+    return found
+
+
+def _checked(given: Any, wanted: Mapping[str, type], source: str) -> dict[str, Any]:
+    for name, kind in wanted.items():
+        if not (isinstance(given, Mapping) and isinstance(given.get(name), kind)):
+            raise GensimError(f"{source} must give a dict whose {name!r} is a {kind.__name__}.")
+    return {name: given[name] for name in wanted}
+
+
+def _packages(code: str) -> str:
+    """Return the versions of what a model imports."""
+    imported = {
+        *re.findall(r"(?m)^\s*(?:from|import) (\w+)", code),
+        "numpy",
+        "pandas",
+        "causal_gensim",
+    }
+    loaded = sorted(imported & sys.modules.keys() - sys.stdlib_module_names - {"causalbench"})
+    versions = {name: getattr(sys.modules[name], "__version__", None) for name in loaded}
+    if None in versions.values():  # This look-up is slow, so it comes second.
+        owners = importlib.metadata.packages_distributions()
+        versions |= {
+            name: importlib.metadata.version(owners[name][0]) for name in loaded if name in owners
+        }
+    return " ".join(f"{name}=={version}" for name, version in versions.items())
+
+
+def _reason(error: BaseException) -> str:
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    where = f"{type(error).__name__} in {Path(place.filename).name}, line {place.lineno}: "
+    return f"{where * (not isinstance(error, GensimError))}{error}"[:1000]
+
+
+if __name__ == "__main__":
+    try:
+        result = main(json.loads(Path(sys.argv[1]).read_bytes()))
+    except Exception as failure:
+        result = {"status": "failed", "error": _reason(failure)}
+    Path(sys.argv[2]).write_text(json.dumps(result))

@@ -1,0 +1,79 @@
+"""`export_causalbench`: zips of datasets, with their tasks, metrics and example models."""
+
+import shutil
+import zipfile
+from collections.abc import Mapping
+from pathlib import Path
+
+import yaml
+
+from causal_gensim.benching.components import MAPPINGS, Component, built_in
+from causal_gensim.exporting.environments import TRAIN, environments, write_dataset
+from causal_gensim.exporting.files import opened_for, write_zip
+from causal_gensim.exporting.sources import as_one_file
+from causal_gensim.formats.causalbench import CONFIG
+from causal_gensim.formats.text import PathLike, new_folder, write_text
+from causal_gensim.noise.errors import match
+from causal_gensim.noise.records import whole
+from causal_gensim.releases.release import Release
+
+_README = """\
+# CausalBench components
+
+`datasets/` has a zip for each environment. They hold the answers, so publish them only once any
+challenge is over. Each other folder has a task, with its metrics and example models.
+
+A context maps each input of its task to a file of the dataset:
+
+"""
+
+
+def export_causalbench(
+    release: PathLike | Release,
+    out: PathLike,
+    *,
+    task_ids: Mapping[str, tuple[int, int]] | None = None,
+) -> Path:
+    """Write zips for CausalBench into the folder `out`, and return that. They hold the answers.
+
+    Parameters
+    ----------
+    task_ids
+        For any task (static, temporal, blanket, prediction), the id and version that CausalBench
+        gave it, which its models and metrics must name. The default, 1 and 1, serves offline.
+    """
+    opened, path = opened_for(release, out)
+    ids = {match("task", name, MAPPINGS): pair for name, pair in (task_ids or {}).items()}
+    tasks: dict[str, list[str]] = {}
+    with new_folder(path) as root:
+        for environment in environments(opened):
+            name = f"{opened.name}_train" if environment.name == TRAIN else environment.name
+            write_dataset(
+                opened, environment, environment.tasks(opened), folder := root / "datasets" / name
+            )
+            write_zip(folder, root / f"datasets/{name}.zip")
+            shutil.rmtree(folder)
+            for task in environment.tasks(opened):
+                tasks.setdefault(task, []).append(name)
+        for task in tasks:
+            number, version = (whole("a task's id or version", n, 1) for n in ids.get(task, (1, 1)))
+            _write(built_in("task", task)[task], root / task / "task.zip", {})
+            for kind in ("metric", "model"):
+                for name, component in built_in(kind, task).items():
+                    keys = {"task": {"id": number, "version": version}}
+                    _write(component, root / task / f"{kind}s/{name}.zip", keys)
+        lines = (
+            f"- {task}, in {', '.join(names)}: `{MAPPINGS[task]}`\n"
+            for task, names in tasks.items()
+        )
+        write_text(root / "README.md", _README + "".join(lines))
+    return path
+
+
+def _write(component: Component, path: Path, keys: Mapping[str, object]) -> None:
+    """The key `causalbench` is left out, as it would tie the zip to one minor version."""
+    config = {"source": "causal-gensim", "url": "NA", **component.config, **keys}
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(CONFIG, yaml.safe_dump(config, sort_keys=False))
+        archive.writestr(component.config["path"], as_one_file(component.code))

@@ -1,0 +1,135 @@
+"""A release's training set and test sets, each as a CausalBench dataset with its own truth."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import yaml
+
+from causal_gensim.exporting.files import column_names, labelled_rows, write_table
+from causal_gensim.formats.causalbench import CONFIG, STATIC, TABLE, TEMPORAL
+from causal_gensim.formats.graph_tables import Edge, adjacency_text
+from causal_gensim.formats.graphs import as_graph
+from causal_gensim.formats.text import csv_text, inert, write_text
+from causal_gensim.noise.errors import ReleaseError
+from causal_gensim.noise.records import Floats
+from causal_gensim.recipes.loading import load_recipe
+from causal_gensim.releases.plan import Plan
+from causal_gensim.releases.planning import plan_release
+from causal_gensim.releases.release import Release
+from causal_gensim.scoring.graph_entries import observed_graph
+
+TRAIN = "train"
+
+
+class Environment(NamedTuple):
+    name: str
+    """`train`, or a test set's name."""
+    stem: str
+    edges: Sequence[Edge] | None = None
+    """Between columns, under this environment's clamps. None where they are not known."""
+    blanket: frozenset[str] | None = None
+    window: tuple[int, int] | None = None
+
+    def tasks(self, release: Release) -> list[str]:
+        """Return the built-in tasks whose truth is known here."""
+        known = {
+            "temporal" if release.kind == "series" else "static": self.edges is not None,
+            "blanket": self.blanket is not None,
+            "prediction": self.name != TRAIN and release.manifest["task"]["target"] is not None,
+        }
+        return [task for task in known if known[task]]
+
+
+def environments(release: Release) -> list[Environment]:
+    if release.kind == "video":
+        raise ReleaseError(f"{release.path} is video, and CausalBench's datasets are tables.")
+    found = [Environment(TRAIN, release._train_stem())]
+    found += [Environment(name, f"{name}_test") for name in release.sets]
+    if "private/model.json" not in release.manifest["files"]:
+        return found
+    plan = plan_release(*load_recipe(release._file("private/recipe.yaml"), {}))
+    assert isinstance(plan, Plan)
+    target = plan.task.target
+    models: list[Any] = [plan.model, *(test.model for test in plan.sets)]
+    variables = [feature.variable for feature in plan.features] + [target] * (target is not None)
+    columns = dict(zip(variables, column_names(release), strict=True))
+    for k, (model, wanted) in enumerate(zip(models, (None, *plan.recipe.test_sets), strict=True)):
+        if wanted and wanted.probes == "adversarial":
+            continue
+        edges = None
+        if len(columns) == len(variables):  # One-hot columns have no graph of their own.
+            graph = observed_graph(release, as_graph(model.graph).edges)[0]
+            edges = [(columns[cause], columns[effect], lag) for cause, effect, lag in graph.edges]
+        blanket = None if target is None else model.markov_blanket(target)
+        found[k] = Environment(*found[k][:2], edges, blanket, wanted.window if wanted else None)
+    return found
+
+
+def write_dataset(
+    release: Release, environment: Environment, tasks: Collection[str], folder: Path
+) -> None:
+    """Write config.yaml, the rows, and the further files that `tasks` need."""
+    folder.mkdir(parents=True)
+    names, files = column_names(release), {}
+    features = names[: release.manifest["features"]]
+    roles = {"target": names[-1]} if len(names) > len(features) else {}
+
+    def describe(key: str, kind: str, integer: dict[str, bool], index: dict[str, str]) -> None:
+        keys = {name: f"column{k}" for k, name in enumerate(integer, 1)}
+        files[key] = {"type": "csv", "data": kind, "path": f"{key}.csv", "headers": True} | {
+            "columns": {
+                keys[name]: {"header": inert(name), "data": "integer" if whole else "decimal"}
+                for name, whole in integer.items()
+            },
+            "index": {role: keys[name] for role, name in index.items()},
+        }
+
+    def table(key: str, titles: list[str], rows: Iterable[Any], **index: str) -> None:
+        integer = write_table(folder / f"{key}.csv", titles, rows)
+        describe(key, TABLE, dict(zip(titles, integer, strict=True)), index)
+
+    def flags(key: str, marked: Iterable[bool]) -> None:
+        table(key, features, [np.array([list(marked)], float)])
+
+    rows = labelled_rows(release, environment.stem)
+    if release.kind == "series":
+        clock = next(name for k in range(len(names) + 1) if (name := "time" + "_" * k) not in names)
+        table("data", [clock, *names], _timed(rows, environment.window), time=clock)
+    else:
+        table("data", names, rows, **roles)
+    if "static" in tasks:
+        write_text(folder / "graph.csv", adjacency_text(names, environment.edges or (), ""))
+        describe("graph", STATIC, {}, {})
+    if "temporal" in tasks:
+        titles = ("cause", "effect", "strength", "lag")
+        edges = ((cause, effect, 1, lag) for cause, effect, lag in environment.edges or ())
+        write_text(folder / "graph.csv", csv_text([titles, *edges]))
+        describe("graph", TEMPORAL, {}, {})
+        files["graph"]["columns"] = {title: {"header": title, "data": "string"} for title in titles}
+        files["graph"]["index"] = {title: title for title in titles}
+    if "blanket" in tasks:
+        blanket = environment.blanket or frozenset()
+        flags("blanket", (row["variable"] in blanket for row in release._table("columns")))
+    if "prediction" in tasks:
+        table("train", names, labelled_rows(release, release._train_stem()), **roles)
+        table("test", features, release._batches(environment.stem))
+        table("targets", [release.kind], [release._targets(environment.stem)[:, np.newaxis]])
+        told = f"public/{environment.name}_feat.manip" in release.manifest["files"]
+        clamped = set(release.manipulated(environment.name) if told else ())
+        flags("manipulated", (k in clamped for k in range(1, len(features) + 1)))
+    name = f"{release.name}_train" if environment.name == TRAIN else environment.name
+    config = {"type": "dataset", "name": name, "source": "causal-gensim", "url": "NA"}
+    config["description"] = (
+        f"The rows of {environment.stem} in the release {release.name}, with their ground truth."
+    )
+    write_text(folder / CONFIG, yaml.safe_dump({**config, "files": files}, sort_keys=False))
+
+
+def _timed(batches: Iterable[Floats], window: tuple[int, int] | None) -> Iterator[Floats]:
+    """Number the steps, and keep those in which the clamps hold."""
+    start, (first, stop) = 0, window or (0, np.inf)
+    for cells in batches:
+        steps = np.arange(start, start := start + len(cells))
+        yield np.c_[steps, cells][(first <= steps) & (steps < stop)]

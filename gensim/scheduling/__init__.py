@@ -1,0 +1,1 @@
+"""Sharing jobs out: among threads, or among the workers of a Dask cluster."""

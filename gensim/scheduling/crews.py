@@ -1,0 +1,116 @@
+"""Whoever does the jobs. A job's function and arguments must be fit to pickle."""
+
+import itertools
+import secrets
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar, final
+
+from causal_gensim import __version__
+from causal_gensim.generators.engine import in_order, thread_count
+from causal_gensim.noise.errors import GensimError
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+CONNECT_SECONDS, WORKER_SECONDS = 5, 15
+_AHEAD = 4096
+
+
+class ClusterError(GensimError):
+    """The cluster failed, and the jobs that are done stay good."""
+
+
+@final
+class Threads:
+    def __init__(self, workers: int | None) -> None:
+        self._count = thread_count(workers)
+
+    def check(self, folder: Path) -> None:
+        """Threads see every folder that we do."""
+
+    def map(self, work: Callable[[T], U], jobs: Iterable[T]) -> Iterator[U]:
+        return in_order(work, jobs, self._count)
+
+
+@final
+class Cluster:
+    def __init__(self, client: Any) -> None:
+        self._client = client
+
+    def check(self, folder: Path) -> None:
+        """Refuse workers that cannot write to `folder`, or that run another version."""
+        (token := folder.resolve() / f"reach-{secrets.token_hex(8)}").mkdir()
+        try:
+            answers = self._client.run(_fault, token, __version__, on_error="return")
+        finally:
+            token.rmdir()
+        for worker, fault in answers.items():
+            if isinstance(fault, BaseException):
+                fault = f"cannot load causal-gensim ({fault}). Install it there."
+            if fault:
+                raise GensimError(f"the worker at {worker} {fault}")
+
+    def map(self, work: Callable[[T], U], jobs: Iterable[T]) -> Iterator[U]:
+        """Yield results as they come. Dask gives a lost worker's jobs to another."""
+        import distributed
+
+        futures = (self._client.submit(work, job, pure=False) for job in jobs)
+        first = list(itertools.islice(futures, _AHEAD))
+        try:
+            for future in (running := distributed.as_completed(first, loop=self._client.loop)):
+                yield future.result()
+                running.update(list(itertools.islice(futures, 1)))
+        except (
+            distributed.KilledWorker,
+            CancelledError,
+            distributed.comm.CommClosedError,
+        ) as error:
+            raise ClusterError(
+                f"the cluster failed ({error}). Run the same command again to go on."
+            ) from None
+
+
+def _fault(token: Path, version: str) -> str | None:
+    if version != __version__:
+        return f"has causal-gensim {__version__}, and this is {version}. Install the same."
+    try:
+        (mark := token / secrets.token_hex(8)).touch()
+        mark.unlink()
+    except OSError as error:
+        return f"cannot write to {token.parent} ({error.strerror}). Choose a folder that all share."
+    return None
+
+
+Crew = Threads | Cluster
+
+
+@contextmanager
+def hired(workers: int | None, scheduler: str | None) -> Iterator[Crew]:
+    """Yield threads or, given a scheduler's address, its cluster."""
+    if scheduler is None:
+        yield Threads(workers)
+        return
+    try:
+        import distributed
+    except ImportError:
+        raise GensimError(
+            "a scheduler needs Dask. Install the extra: pip install '.[distributed]'."
+        ) from None
+    try:
+        client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise GensimError(
+            f"cannot reach a Dask scheduler at {scheduler} ({error}). Start one with `dask "
+            "scheduler`, and give its address, such as tcp://HOST:8786."
+        ) from None
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=WORKER_SECONDS)
+        except TimeoutError:
+            raise GensimError(
+                f"the scheduler has no workers. Start some with `dask worker {scheduler}`."
+            ) from None
+        yield Cluster(client)

@@ -1,0 +1,161 @@
+"""Our files in other people's programs. `make test-peers` sets up their environments."""
+
+import json
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+
+import causal_gensim as cg
+from causal_gensim.benching.components import MAPPINGS, built_in
+from causal_gensim.formats.graphs import Graph
+from support import SECRET_SEED, small_release
+
+pytestmark = pytest.mark.peers
+
+
+def programs(peer):
+    if not (folder := Path(sys.prefix, "peers", peer, "bin")).is_dir():
+        pytest.skip("`make test-peers` sets up this test's environment")
+    return folder
+
+
+def python(peer, *arguments, home):
+    done = subprocess.run(
+        [programs(peer) / "python", *map(str, arguments)],
+        env=os.environ | {"HOME": str(home)},
+        cwd=home,
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+@pytest.mark.parametrize(
+    ("preset", "task", "dataset", "keys"),
+    [
+        ("random", "static", "random1", {"random.n_variables": 6, "missing": {"share": 0.02}}),
+        ("series", "temporal", "series1", {}),
+        ("lucas", "blanket", "lucas1", {}),
+        ("lucas", "prediction", "lucas1", {}),
+    ],
+)
+def test_causalbench_gives_the_scores_of_bench(preset, task, dataset, keys, tmp_path):
+    release = small_release(preset, tmp_path, **keys)
+    folder = cg.export_causalbench(release, tmp_path / "zips")
+    script = Path(__file__).with_name("run_context.py")
+    theirs = python(
+        "causalbench", script, folder, task, dataset, json.dumps(MAPPINGS[task]), home=tmp_path
+    )
+    context = {"task": task, "models": list(built_in("model", task))}
+    context["datasets"] = [{"path": preset, "environments": dataset}]
+    (tmp_path / "context.yaml").write_text(yaml.safe_dump(context))
+    table = cg.bench(tmp_path / "context.yaml", tmp_path / "results")
+    ours = dict(zip(table["model"] + " " + table["metric"], table["score"], strict=True))
+    assert ours == {key: pytest.approx(float(score)) for key, score in theirs.items()}
+
+
+def run_as_codabench(peer, program, **places):
+    command = yaml.safe_load((program / "metadata.yaml").read_text())["command"]
+    for name, place in (places | {"program": program}).items():
+        command = command.replace(f"${name}", str(place))
+    env = {"PATH": f"{programs(peer)}:{os.defpath}"}
+    return subprocess.run(command.split(), cwd=program, env=env, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    ("preset", "keys", "broken"),
+    [
+        ("lucas", {}, "lucas1_test.predict"),
+        ("probes", {}, "probes0_feat.ulist"),
+        ("random", {"random.target_states": 3}, "random2_train.predict"),
+        ("random", {"target": "none"}, "graph.csv"),
+        ("series", {}, "graph.csv"),
+        ("video", {}, "Y3.h5"),
+    ],
+)
+def test_the_bundle_scores_with_numpy_alone(preset, keys, broken, tmp_path):
+    release = small_release(preset, tmp_path, seed=SECRET_SEED, **keys)
+    with zipfile.ZipFile(cg.export_codabench(release, tmp_path / "bundle.zip")) as archive:
+        archive.extractall(root := tmp_path / "bundle")
+    competition = yaml.safe_load((root / "competition.yaml").read_text())
+    (task,), (phase,) = competition["tasks"], competition["phases"]
+    peer, inputs = "codabench-video" if preset == "video" else "codabench", tmp_path / "input"
+    with zipfile.ZipFile(root / phase["starting_kit"] / "sample_entry.zip") as archive:
+        archive.extractall(tmp_path / "code" if preset == "video" else inputs / "res")
+    if preset == "video":
+        places = {"input": root / task["input_data"], "submission_program": tmp_path / "code"}
+        done = run_as_codabench(
+            peer, root / task["ingestion_program"], **places, output=inputs / "res"
+        )
+        assert done.returncode == 0, done.stderr
+    (root / task["reference_data"]).rename(inputs / "ref")
+
+    done = run_as_codabench(
+        peer, root / task["scoring_program"], input=inputs, output=tmp_path / "a"
+    )
+    assert done.returncode == 0, done.stderr
+    expected = cg.score(release, inputs / "res")
+    for name, figures in expected.pop("sets", {}).items():
+        expected |= {f"{name}_{key}": value for key, value in figures.items()}
+    columns = [column["key"] for column in competition["leaderboards"][0]["columns"]]
+    scores = json.loads((tmp_path / "a/scores.json").read_text())
+    assert scores == {
+        key: pytest.approx(expected[key]) for key in columns if expected[key] is not None
+    }
+
+    (inputs / "res" / broken).write_text("0\n")
+    done = run_as_codabench(
+        peer, root / task["scoring_program"], input=inputs, output=tmp_path / "b"
+    )
+    assert done.returncode and broken in done.stderr and "Traceback" not in done.stderr
+    assert not (tmp_path / "b/scores.json").exists()
+
+
+ITERATE = """
+import json, sys, mlcroissant
+data = mlcroissant.Dataset(jsonld=sys.argv[1])
+rows = {s.name: [list(r.values()) for r in data.records(s.uuid)] for s in data.metadata.record_sets}
+print(json.dumps([sorted(data.metadata.issues.warnings), rows], default=bytes.decode))
+"""
+
+
+@pytest.mark.parametrize("preset", ["resim", "lucas", "video"])
+def test_mlcroissant_validates_and_iterates(preset, tmp_path):
+    keys = {"show_names": True, "missing": {"share": 0.1}} if preset == "resim" else {}
+    release = small_release(preset, tmp_path, **keys)
+    about = {
+        "license": "https://example.org/licence",
+        "creator": "Us",
+        "url": "https://example.org",
+    }
+    record = cg.export_croissant(release, tmp_path / "record", **about)
+    warnings, rows = python("readers", "-c", ITERATE, record, home=tmp_path)
+    assert warnings == []
+    if preset == "video":
+        assert [(record.parent / "croissant_data" / row[2]).exists() for row in rows["clips"]] == [
+            True
+        ] * 4
+    else:
+        np.testing.assert_array_equal(np.array(rows["train"], float), np.c_[release.train()])
+        np.testing.assert_array_equal(np.array(rows[f"{preset}2"], float), release.test(2)[0])
+
+
+def test_causal_learn_reads_our_tetrad_text(tmp_path):
+    cg.write_graph(
+        Graph.of(["lone"], [("b", "a", 0), ("a", "c", 0), ("c", "a", 0)]), tmp_path / "g.txt"
+    )
+    script = (
+        "import json; from causallearn.utils.TXT2GeneralGraph import txt2generalgraph as read;"
+        "g = read('g.txt'); print(json.dumps([g.get_node_names(), list(map(str, "
+        "g.get_graph_edges()))]))"
+    )
+    nodes, edges = python("readers", "-c", script, home=tmp_path)
+    assert (sorted(nodes), sorted(edges)) == (["a", "b", "c", "lone"], ["a --- c", "b --> a"])
