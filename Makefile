@@ -26,7 +26,7 @@ demo: setup
 	$(BIN)/gensim score datasets_out/demo datasets_out/demo-entry
 
 test: setup
-	$(BIN)/pytest --numprocesses 2 -m 'not install and not peers'
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup -m 'not install and not peers'
 
 test-install: setup
 	$(BIN)/pytest -m install

@@ -26,6 +26,10 @@ class ReleaseError(GensimError):
     """A release cannot be written or opened."""
 
 
+class InterruptionError(GensimError):
+    """The disk or the cluster is at fault, so the work that is done stays good."""
+
+
 class SubmissionError(GensimError):
     """A submission cannot be scored."""
 

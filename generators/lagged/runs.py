@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from causal_gensim.generators.lagged.model import LaggedModel
 
 ORIGIN = 2**40
+_REMEMBERED = 8192
 
 
 class Window(NamedTuple):
@@ -154,4 +155,6 @@ class Run:
     def _extend(self, start: int, size: int) -> Floats:
         values = simulate(self._model, self._histories[start], start, size, self._stream)[:, 0]
         self._histories[start + size] = values[:, size:].copy()
+        if len(self._histories) > _REMEMBERED:  # The first is the start of the burn-in.
+            del self._histories[next(itertools.islice(self._histories, 1, None))]
         return values

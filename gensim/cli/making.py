@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import causal_gensim as cg
-from causal_gensim.cli.app import Seed, Workers, app
+from causal_gensim.cli.app import Scheduler, Seed, Workers, app
 from causal_gensim.cli.display import print_table, progress_bar
 from causal_gensim.cli.results import print_release
 from causal_gensim.noise.errors import GensimError, hushed, listing, located
@@ -41,9 +41,13 @@ def build(
         str | None, typer.Option(metavar="challenge|csv|parquet|hdf5", help="Of the data files.")
     ] = None,
     workers: Workers = None,
+    scheduler: Scheduler = None,
     force: Annotated[bool, typer.Option("--force", help="Replace a release in DIR.")] = False,
 ) -> None:
-    """Build a release: data in public/, truth in private/."""
+    """Build a release: data in public/, truth in private/.
+
+    After an interruption, the same command goes on from where it stopped.
+    """
     from causal_gensim.recipes.loading import parse_setting
 
     with progress_bar("Building") as progress:
@@ -54,6 +58,7 @@ def build(
             format=format,
             overrides=dict(map(parse_setting, settings or ())),
             workers=workers,
+            scheduler=scheduler,
             force=force,
             progress=progress,
         )
@@ -74,7 +79,7 @@ def sample(
     ] = None,
     workers: Workers = None,
 ) -> None:
-    """Draw rows from a model into one file."""
+    """Draw rows from a model into one file. A large Parquet table becomes a folder of parts."""
     from causal_gensim.formats.samples import write_sample
     from causal_gensim.noise.streams import draw_seed
     from causal_gensim.releases.clamps import variable

@@ -1,5 +1,6 @@
 """Planning a video release: which clips there are, and which frames go into which file."""
 
+import hashlib
 import itertools
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -51,6 +52,7 @@ class VideoPlan:
     """The number of clips in each training folder, oldest first, and in the stream."""
     clip: Callable[[str, int], Clip | Footage]
     model: LaggedModel | None
+    footage_digest: str = ""
 
     def clips(self) -> list[tuple[str, int]]:
         return [(folder, k) for folder, count in self.counts.items() for k in range(count)]
@@ -194,4 +196,7 @@ def _of_footage(recipe: Recipe, video: VideoRecipe, origin: Origin) -> VideoPlan
     video = video.model_copy(update={"footage": str(source)})
     counts = {name: len(own) for name, own in folders.items()}
     resolved = recipe.model_copy(update={"video": video})
-    return VideoPlan(resolved, video, steps, counts, lambda f, k: Footage(folders[f][k]), None)
+    digest = hashlib.sha256(b"".join(hashlib.sha256(clip).digest() for clip in clips)).hexdigest()
+    return VideoPlan(
+        resolved, video, steps, counts, lambda f, k: Footage(folders[f][k]), None, digest
+    )

@@ -1,10 +1,9 @@
 """Scoring forecasts of frames."""
 
-import io
 import math
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -54,7 +53,7 @@ def frame_errors(forecast: Any, answer: Any) -> Floats:
         return np.asarray(((np.asarray(forecast, np.float64) - answer) ** 2).mean(axis=(1, 2)))
 
 
-def checked_errors(source: Path | IO[bytes], step: Step) -> Floats:
+def checked_errors(source: Path, step: Step) -> Floats:
     with located(f"step {step.number}: Y{step.number}.h5", SubmissionError):
         forecast = read_frames(source, shape=step.answer.shape)
         if not np.isfinite(errors := frame_errors(forecast, step.answer)).all():
@@ -76,7 +75,7 @@ def submitted_errors(release: Release, source: Path) -> Floats:
             if (file := found.files.pop(f"y{step.number}.h5", None)) is None:
                 code = " It holds code, which `gensim run` takes." * ("predict.sh" in found.others)
                 raise SubmissionError(f"step {step.number}: Y{step.number}.h5 is missing.{code}")
-            errors.append(checked_errors(io.BytesIO(file[1]), step))
+            errors.append(checked_errors(file[1], step))
     return np.array(errors)
 
 

@@ -1,5 +1,7 @@
 """The text files of a video release, and what its manifest says."""
 
+import io
+from collections.abc import Iterator
 from importlib import resources
 from typing import Any
 
@@ -7,6 +9,8 @@ from causal_gensim.forecasting.plan import STEPS_PER_CLIP, STREAM, VideoPlan
 from causal_gensim.formats.text import csv_text
 from causal_gensim.generators.manipulations import Hold
 from causal_gensim.generators.video.clips import Clamp, Clip
+
+FACTORS = "private/factors.csv"
 
 _CLAMP_TITLES = ("clip", "factor", "kind", "value", "first_frame", "last_frame", "disclosed")
 
@@ -85,13 +89,17 @@ def video_truth(plan: VideoPlan) -> dict[str, str]:
     files["private/clamps.csv"] = csv_text([_CLAMP_TITLES, *rows])
     files["public/clamps.csv"] = csv_text(row[:-1] for row in (_CLAMP_TITLES, *rows) if row[-1])
     files["private/graph.csv"] = csv_text([("cause", "effect", "lag"), *plan.model._edges()])
-    parts = [csv_text([("folder", "clip", "frame", *plan.model.mechanisms)])]
+    return files
+
+
+def factor_lines(plan: VideoPlan) -> Iterator[str]:
+    """Yield the lines of the file that has every factor in every frame."""
+    names = plan.model.mechanisms if plan.model else ()
+    yield from io.StringIO(csv_text([("folder", "clip", "frame", *names)]), newline="")
     for folder, k in plan.clips():
         if isinstance(clip := plan.clip(folder, k), Clip):
-            numbered = enumerate(clip.factors.T.tolist(), 1)
-            place = f"{folder},{k + (folder != STREAM)}"
-            parts += (f"{place},{n},{','.join(map(repr, row))}\n" for n, row in numbered)
-    return files | {"private/factors.csv": "".join(parts)}
+            for n, row in enumerate(clip.factors.T.tolist(), 1):
+                yield f"{folder},{k + (folder != STREAM)},{n},{','.join(map(repr, row))}\n"
 
 
 def participant_texts(plan: VideoPlan) -> dict[str, str]:

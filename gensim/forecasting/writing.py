@@ -1,38 +1,38 @@
-"""Writing a video plan's files into an empty release folder."""
+"""Writing a video plan's files, a clip at a time."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from causal_gensim.forecasting.files import write_forecast, write_input
 from causal_gensim.forecasting.plan import STREAM, VideoPlan
 from causal_gensim.forecasting.previews import CLIPS, write_previews
-from causal_gensim.forecasting.truth import participant_texts, video_summary, video_truth
-from causal_gensim.formats.models import model_text
-from causal_gensim.formats.text import write_text
-from causal_gensim.generators.engine import in_order
-from causal_gensim.recipes.loading import recipe_text
-from causal_gensim.releases.manifest import write_manifest
+from causal_gensim.forecasting.truth import (
+    FACTORS,
+    factor_lines,
+    participant_texts,
+    video_summary,
+    video_truth,
+)
+from causal_gensim.formats.room import check_room
+from causal_gensim.releases.jobs import Job, Made, Site
 
 
-def write_video(
-    plan: VideoPlan, root: Path, workers: int, progress: Callable[[int, int], None]
-) -> None:
-    def write(clip: tuple[str, int]) -> None:
-        for name, frames, times in plan.files(*clip):
-            (path := root / name).parent.mkdir(parents=True, exist_ok=True)
-            write_forecast(path, frames) if times is None else write_input(path, frames, times)
-
-    clips = plan.clips()
-    for done, _ in enumerate(in_order(write, clips, workers), 1):
-        progress(done, len(clips))
-    texts = video_truth(plan) | participant_texts(plan)
-    texts["private/recipe.yaml"] = recipe_text(plan.recipe)
+def write_video(plan: VideoPlan, site: Site) -> None:
+    video, clips = plan.video, plan.clips()
+    frames = len(clips) * video.clip_frames + plan.steps * video.horizon * bool(plan.model)
+    size = frames * 4 * video.size**2
+    check_room(site.root, size, lambda: size - site.bytes_written(), begun=site.begun)
+    site.run(_write_clip, [Job(folder, k, 1) for folder, k in clips])
     if plan.model:
-        texts["private/model.json"] = model_text(plan.model)
-    (root / "public/starting_kit").mkdir()
-    for name, text in texts.items():
-        write_text(root / name, text)
-    (root / "public/starting_kit/predict.sh").chmod(0o755)
+        with (site.root / FACTORS).open("w", encoding="utf-8", newline="") as file:
+            file.writelines(factor_lines(plan))
     if shown := [plan.clip(*clip).frames() for clip in clips[:CLIPS] if clip[0] != STREAM]:
-        write_previews(shown, root / "public")
-    write_manifest(root, video_summary(plan), workers=workers)
+        write_previews(shown, site.root / "public")
+    site.finish(video_truth(plan) | participant_texts(plan), video_summary(plan))
+    (site.root / "public/starting_kit/predict.sh").chmod(0o755)
+
+
+def _write_clip(plan: VideoPlan, job: Job, folder: Path) -> Made:
+    for name, frames, times in plan.files(job.name, job.number):
+        (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
+        write_forecast(path, frames) if times is None else write_input(path, frames, times)
+    return Made(None)

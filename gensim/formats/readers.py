@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from causal_gensim.formats.writers import PARTS
 from causal_gensim.noise.records import Floats
 
 _ROWS = 4096
@@ -16,7 +17,10 @@ _EMPTY = re.compile(r'^""|(?<![^,])(?=[,\n])')
 
 def read_cells(path: Path) -> Iterator[Floats]:
     """Yield a data file's rows in batches, one example to an array row."""
-    if path.suffix == ".parquet":
+    if path.is_dir():
+        for part in sorted(path.glob(PARTS)):
+            yield from read_cells(part)
+    elif path.suffix == ".parquet":
         import pyarrow.parquet
 
         with pyarrow.parquet.ParquetFile(path) as file:

@@ -1,16 +1,23 @@
-"""Streaming a model's sample into one file."""
+"""Streaming a model's sample into one file, or into a folder of Parquet files."""
 
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from causal_gensim.formats.text import replacing
-from causal_gensim.formats.writers import WRITERS, Field
+from causal_gensim.formats.room import MOST_CELL_BYTES, check_room, estimate
+from causal_gensim.formats.text import scratch_beside
+from causal_gensim.formats.writers import (
+    PARTS,
+    WRITERS,
+    Field,
+    ParquetWriter,
+    part_name,
+    shard_rows,
+)
 from causal_gensim.generators.engine import batch_rows, in_order, spans, thread_count
 from causal_gensim.generators.lagged.model import LaggedModel
 from causal_gensim.generators.model import Model, sample_stream
-from causal_gensim.noise.errors import located, match
+from causal_gensim.noise.errors import GensimError, located, match
 from causal_gensim.noise.records import whole
 from causal_gensim.noise.streams import MAX_ROWS
 
@@ -35,12 +42,49 @@ def write_sample(
         for name in model.variables
     ]
     sampler = model._sampler(sample_stream(seed))
-    size = batch_rows(8 * len(states))
-    with replacing(path) as partial, closing(kind(partial, fields)) as writer:
+    writer, threads = (
+        kind(fields, sampler.rows(0, 1).matrix(model.variables).dtype),
+        thread_count(workers),
+    )
+    sharded = kind is ParquetWriter and n_rows > shard_rows(len(fields))
+    size = shard_rows(len(fields)) if sharded else n_rows
 
+    def write(file: Path, first: int, rows: int, threads: int) -> Iterator[int]:
         def encode(span: tuple[int, int]) -> tuple[int, Any]:
-            return sum(span), writer.encode(sampler.rows(*span).matrix(model.variables))
+            return sum(span), writer.encode(
+                sampler.rows(first + span[0], span[1]).matrix(model.variables)
+            )
 
-        for done, encoded in in_order(encode, spans(n_rows, size), thread_count(workers)):
-            writer.append(encoded)
+        with writer.open(file, rows) as append:
+            for done, encoded in in_order(
+                encode, spans(rows, batch_rows(8 * len(states))), threads
+            ):
+                append(encoded)
+                yield first + done
+
+    with scratch_beside(path) as top:
+        if path.is_dir() and not all(part.match(PARTS) for part in path.iterdir()):
+            raise GensimError(f"{path} is a folder with other files. Choose another name.")
+        (new := top / "new").parent.mkdir()
+        check_room(
+            top,
+            n_rows * MOST_CELL_BYTES * len(fields),
+            lambda: estimate(
+                writer, sampler.rows(0, min(n_rows, 1024)).matrix(model.variables), n_rows, top
+            ),
+        )
+
+        def write_part(span: tuple[int, int]) -> int:
+            return max(write(new / part_name(span[0] // size, -(-n_rows // size)), *span, 1))
+
+        if sharded:
+            new.mkdir()
+        for done in (
+            in_order(write_part, spans(n_rows, size), threads)
+            if sharded
+            else write(new, 0, n_rows, threads)
+        ):
             progress(done, n_rows)
+        if path.is_dir() or (sharded and path.exists()):
+            path.rename(top / "old")
+        new.replace(path)

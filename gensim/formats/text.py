@@ -41,6 +41,18 @@ def decode(content: bytes) -> str:
         raise GensimError(f"byte {error.start + 1} is not UTF-8 text. Save it as UTF-8.") from None
 
 
+def text_pieces(path: Path) -> Iterator[str]:
+    """Yield a file as `decode` would return it, in pieces of whole lines."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            while piece := file.read(MIB // 2):
+                yield piece + file.readline()
+    except UnicodeDecodeError:
+        raise GensimError("it is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise GensimError(f"cannot read the file ({error.strerror}).") from None
+
+
 def natural_order(name: str) -> list[int | str]:
     """A sort key under which entry2 comes before entry10."""
     return [

@@ -1,11 +1,13 @@
 """Writing rows, a batch at a time, as challenge text, CSV, Parquet or HDF5.
 
 A batch is an array with one row for each column of the file. `encode` may run in any thread, and
-`append` then takes its results in order.
+the function that `open` yields then takes its results in order. But for Parquet, those results are
+bytes, so pieces of a file can be made apart and joined.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, final
 
@@ -13,6 +15,9 @@ import numpy as np
 
 from causal_gensim.formats.text import csv_text, inert
 from causal_gensim.generators.layout import Column, States
+
+SHARD_CELLS = 2**25
+PARTS = "part-*.parquet"
 
 
 class Field(NamedTuple):
@@ -26,21 +31,31 @@ class Field(NamedTuple):
 class Writer(ABC):
     suffix: ClassVar[str]
 
-    def __init__(self, path: Path, fields: Sequence[Field]) -> None:
-        self.fields = fields
-        self.file = self._open(path)
-
-    @abstractmethod
-    def _open(self, path: Path) -> Any: ...
+    def __init__(self, fields: Sequence[Field], dtype: np.dtype[Any]) -> None:
+        self.fields, self.dtype = fields, dtype
+        self.whole = all(field.whole for field in fields)
 
     @abstractmethod
     def encode(self, cells: Column) -> Any: ...
 
-    def append(self, encoded: Any) -> None:
-        self.file.write(encoded)
+    @contextmanager
+    def open(self, path: Path, rows: int) -> Iterator[Callable[[Any], object]]:
+        offset = self._begin(path, rows)
+        with path.open("r+b") as file:
+            file.seek(offset)
+            yield file.write
 
-    def close(self) -> None:
-        self.file.close()
+    def _begin(self, path: Path, rows: int) -> int:
+        """Create the file, and return where its rows start."""
+        return path.write_bytes(b"")
+
+
+@final
+class PlainWriter(Writer):
+    """Numbers between spaces, as in a file of targets."""
+
+    def encode(self, cells: Column) -> Any:
+        return number_lines(cells, " ", whole=self.whole)
 
 
 @final
@@ -49,25 +64,20 @@ class ChallengeWriter(Writer):
 
     suffix = ".data"
 
-    def _open(self, path: Path) -> Any:
-        return path.open("wb")
-
     def encode(self, cells: Column) -> Any:
-        return number_lines(cells, " ", whole=all(f.whole for f in self.fields), trailing=True)
+        return number_lines(cells, " ", whole=self.whole, trailing=True)
 
 
 @final
 class CsvWriter(Writer):
     suffix = ".csv"
 
-    def _open(self, path: Path) -> Any:
-        file = path.open("wb")
-        file.write(csv_text([[field.name for field in self.fields]]).encode())
-        return file
+    def _begin(self, path: Path, rows: int) -> int:
+        return path.write_bytes(csv_text([[field.name for field in self.fields]]).encode())
 
     def encode(self, cells: Column) -> Any:
         if not any(field.states for field in self.fields):
-            return number_lines(cells, ",", whole=all(field.whole for field in self.fields))
+            return number_lines(cells, ",", whole=self.whole)
         fields = [
             field._replace(
                 states=tuple(inert(s) if isinstance(s, str) else s for s in field.states)
@@ -81,14 +91,21 @@ class CsvWriter(Writer):
 
 @final
 class ParquetWriter(Writer):
+    """A large table is a folder of such files, since each holds its whole index in memory."""
+
     suffix = ".parquet"
 
-    def _open(self, path: Path) -> Any:
+    @contextmanager
+    def open(self, path: Path, rows: int) -> Iterator[Callable[[Any], object]]:
         import pyarrow.parquet
 
-        schema = self.encode(np.empty((len(self.fields), 0))).schema
-        repeating = [field.name for field in self.fields if field.whole]
-        return pyarrow.parquet.ParquetWriter(path, schema, use_dictionary=repeating)
+        schema = self.encode(np.empty((len(self.fields), 0), self.dtype)).schema
+        # Fractions neither repeat nor compress, and no reader gains from random columns' ranges.
+        repeating = self.whole or [field.name for field in self.fields if field.whole]
+        with pyarrow.parquet.ParquetWriter(
+            path, schema, use_dictionary=repeating, compression="none", write_statistics=False
+        ) as file:
+            yield file.write
 
     def encode(self, cells: Column) -> Any:
         return _arrow_table(cells, self.fields)
@@ -100,26 +117,27 @@ class Hdf5Writer(Writer):
 
     suffix = ".h5"
 
-    def _open(self, path: Path) -> Any:
+    def _begin(self, path: Path, rows: int) -> int:
         import h5py
 
-        file = h5py.File(path, "w")
-        file["columns"] = np.array([field.name for field in self.fields], h5py.string_dtype())
-        return file
+        options = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+        options.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
+        with h5py.File(path, "w") as file:
+            file["columns"] = np.array([field.name for field in self.fields], h5py.string_dtype())
+            matrix = file.create_dataset("X", (rows, len(self.fields)), self.dtype, dcpl=options)
+            return int(matrix.id.get_offset())
 
     def encode(self, cells: Column) -> Any:
-        return np.ascontiguousarray(cells.T)
+        return np.ascontiguousarray(cells.T, self.dtype).data
 
-    def append(self, encoded: Any) -> None:
-        if "X" not in self.file:
-            width = len(self.fields)
-            chunks = (max(1, min(len(encoded), 2**17 // width)), width)
-            self.file.create_dataset(
-                "X", (0, width), encoded.dtype, maxshape=(None, width), chunks=chunks
-            )
-        matrix = self.file["X"]
-        matrix.resize(len(matrix) + len(encoded), axis=0)
-        matrix[len(matrix) - len(encoded) :] = encoded
+
+def shard_rows(width: int) -> int:
+    """Return the rows in a shard of a table so wide: whole blocks of the random streams."""
+    return max(1, SHARD_CELLS // (1024 * width)) * 1024
+
+
+def part_name(k: int, count: int) -> str:
+    return PARTS.replace("*", f"{k:0{max(5, len(str(count - 1)))}}")
 
 
 WRITERS: dict[str, type[Writer]] = {

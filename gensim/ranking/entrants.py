@@ -99,7 +99,7 @@ def _standing(release: Release, source: Path) -> Standing:
             f"{release.path} has no test set, or one of a single class, so none can rank."
         )
     parts = [
-        influences(release.kind, release._targets(f"{name}_test"), answer.predictions)
+        influences(release.kind, release._targets(f"{name}_test"), answer.predictions())
         for name, answer in answers.items()
     ]
     figures = {name: answer.figures["tscore"] for name, answer in answers.items()}

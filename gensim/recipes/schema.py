@@ -328,6 +328,7 @@ class Recipe(Section):
     name: FileName
     seed: Annotated[int, Field(ge=0)] | None = None
     format: Format = "challenge"
+    shard_rows: Rows | None = None
     phase: str = "development"
     model: Annotated[Any, BeforeValidator(_model)] = None
     random: RandomRecipe | None = None

@@ -1,20 +1,21 @@
 """`build`: from a recipe to a release on disk."""
 
-import logging
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from causal_gensim.formats.models import model_text
 from causal_gensim.formats.text import PathLike
-from causal_gensim.generators.engine import thread_count
-from causal_gensim.recipes.loading import load_recipe
+from causal_gensim.probing import designs
+from causal_gensim.recipes.loading import load_recipe, recipe_text
+from causal_gensim.releases.jobs import Site
 from causal_gensim.releases.plan import Plan
 from causal_gensim.releases.planning import plan_release
 from causal_gensim.releases.release import Release, open_release
-from causal_gensim.releases.staging import check_destination, staged
-from causal_gensim.releases.writing import write_release
+from causal_gensim.releases.staging import Stage
+from causal_gensim.releases.writing import write_tables
+from causal_gensim.scheduling.crews import hired
 
-log = logging.getLogger(__name__)
 DEFAULT_FOLDER = Path("datasets_out")
 
 
@@ -26,10 +27,13 @@ def build(
     format: str | None = None,
     overrides: Mapping[str, Any] | None = None,
     workers: int | None = None,
+    scheduler: str | None = None,
     force: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> Release:
     """Build a release, and return it opened.
+
+    If a build is interrupted, the same call goes on from the finished shards, with the same seed.
 
     Parameters
     ----------
@@ -43,6 +47,8 @@ def build(
         Recipe keys to change. Dots reach nested keys: ``{"test_sets.1.disclosed": False}``.
     workers
         Threads; by default one for each core. The files do not depend on it.
+    scheduler
+        The address of a Dask cluster to do the work instead. Its workers must all reach `out`.
     force
         Replace a release at `out`. No other folder is ever replaced.
     progress
@@ -51,15 +57,27 @@ def build(
     shortcuts = {k: v for k, v in (("seed", seed), ("format", format)) if v is not None}
     wanted, origin = load_recipe(recipe, {**(overrides or {}), **shortcuts})
     destination = DEFAULT_FOLDER / wanted.name if out is None else Path(out).expanduser()
-    threads = thread_count(workers)
-    check_destination(destination, force=force)
-    plan = plan_release(wanted, origin)
-    with staged(destination, force=force) as root:
-        if isinstance(plan, Plan):
-            write_release(plan, root, threads, progress or (lambda done, total: None))
-            log.info("%s.", plan.task.describe())
-        else:
-            from causal_gensim.forecasting.writing import write_video
+    stage = Stage(destination, repr(wanted), force=force)
+    with hired(workers, scheduler) as crew:
+        plan = plan_release(wanted.model_copy(update={"seed": stage.seed(wanted.seed)}), origin)
+        footage = "" if isinstance(plan, Plan) else plan.footage_digest
+        with stage.opened(plan.recipe.seed, _stored_texts(plan), footage) as folder:
+            crew.check(folder)
+            site = Site(folder, plan, crew, progress or (lambda *_: None))
+            if isinstance(plan, Plan):
+                write_tables(plan, site)
+            else:
+                from causal_gensim.forecasting.writing import write_video
 
-            write_video(plan, root, threads, progress or (lambda done, total: None))
+                write_video(plan, site)
     return open_release(destination)
+
+
+def _stored_texts(plan: Any) -> dict[str, str]:
+    """Return the files from which a plan can be made again."""
+    texts = {"private/recipe.yaml": recipe_text(plan.recipe)}
+    if plan.model:
+        texts["private/model.json"] = model_text(plan.model)
+    if isinstance(plan, Plan) and plan.probes:
+        texts[f"private/{designs.FILE}"] = designs.design_text(plan.probes)
+    return texts

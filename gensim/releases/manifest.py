@@ -2,13 +2,13 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from causal_gensim import __version__
 from causal_gensim.formats.json_text import check_format, read_json
 from causal_gensim.formats.text import write_text
-from causal_gensim.generators.engine import in_order
 from causal_gensim.noise.errors import ReleaseError, located
 
 FORMAT = "causal-gensim release"
@@ -30,16 +30,15 @@ def files_in(root: Path) -> list[str]:
     return sorted({path.relative_to(root).as_posix() for path in paths} - {MANIFEST, REPORT})
 
 
-def write_manifest(root: Path, summary: dict[str, Any], *, workers: int) -> None:
-    names = files_in(root)
-    digests = in_order(sha256, (root / name for name in names), workers)
+def write_manifest(root: Path, summary: dict[str, Any], digests: Mapping[str, str]) -> None:
+    """`digests` has the checksums that are known already."""
     manifest = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "package_version": __version__,
         **summary,
         "blankets": "of the variables before measurement, in each test set's manipulated graph",
-        "files": dict(zip(names, digests, strict=True)),
+        "files": {name: digests.get(name) or sha256(root / name) for name in files_in(root)},
     }
     write_text(root / MANIFEST, json.dumps(manifest, indent=2) + "\n")
 

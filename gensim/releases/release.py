@@ -139,7 +139,12 @@ class Release:
 
     def _place(self, name: str) -> str:
         """Return the path in the release of a file that is in either of its two folders."""
-        return f"public/{name}" if f"public/{name}" in self.manifest["files"] else f"private/{name}"
+        return f"public/{name}" if self._parts(f"public/{name}") else f"private/{name}"
+
+    def _parts(self, name: str) -> list[str]:
+        """Return a file, or the files of a sharded table."""
+        files = self.manifest["files"]
+        return [name] if name in files else [part for part in files if part.startswith(f"{name}/")]
 
     def _data_name(self, stem: str) -> str:
         return self._place(stem + WRITERS[self.manifest["data_format"]].suffix)
@@ -161,12 +166,13 @@ class Release:
         return np.loadtxt(self._file(self._place(f"{stem}.targets")), ndmin=1, max_rows=rows)
 
     def _file(self, name: str) -> Path:
-        if name not in self.manifest["files"]:
+        if not (parts := self._parts(name)):
             raise ReleaseError(f"{self.path}: this release has no {name}.")
-        if (self._checked or not (self.path / name).is_file()) and (fault := self._fault(name)):
-            raise ReleaseError(
-                f"{self.path}: {fault} Restore it, or rebuild from private/recipe.yaml."
-            )
+        for part in parts:
+            if (self._checked or not (self.path / part).is_file()) and (fault := self._fault(part)):
+                raise ReleaseError(
+                    f"{self.path}: {fault} Restore it, or rebuild from private/recipe.yaml."
+                )
         return self.path / name
 
     def _fault(self, name: str) -> str | None:

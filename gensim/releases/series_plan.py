@@ -24,7 +24,7 @@ BLANKET_LAGS = 4
 
 _KEYS = (
     *("series", "model", "hidden", "target", "steps", "train_rows", "test_rows", "test_sets"),
-    *("format", "phase", "shuffle_columns", "show_names", "private_test_data"),
+    *("format", "shard_rows", "phase", "shuffle_columns", "show_names", "private_test_data"),
     *("measurement_noise", "missing", "quantise"),
 )
 _AUTOMATIC = "auto"

@@ -1,5 +1,6 @@
 """`verify`: is a release whole, and is it what its model and recipe say?"""
 
+import itertools
 import logging
 from collections.abc import Iterator
 from pathlib import Path
@@ -73,9 +74,13 @@ def _of_texts(release: Release, said: dict[str, Any], truth: dict[str, str]) -> 
 
 def _of_video(release: Release, plan: "VideoPlan") -> Iterator[str]:
     from causal_gensim.forecasting.files import read_frames
-    from causal_gensim.forecasting.truth import video_summary, video_truth
+    from causal_gensim.forecasting.truth import FACTORS, factor_lines, video_summary, video_truth
 
     yield from _of_texts(release, video_summary(plan), video_truth(plan))
+    if plan.model:
+        with release._file(FACTORS).open(encoding="utf-8", newline="") as file:
+            if any(a != b for a, b in itertools.zip_longest(file, factor_lines(plan))):
+                yield f"{FACTORS} disagrees with the model and recipe."
     for clip in plan.clips():
         for name, frames, _ in plan.files(*clip):
             if not np.array_equal(read_frames(release._file(name)), frames):
@@ -90,7 +95,7 @@ def _of_tables(release: Release, plan: Plan) -> Iterator[str]:
     checked = set()
     for stem, split in plan.splits().items():
         for part, name in split_files(plan, stem).items():
-            content = (split, part, release.manifest["files"].get(name))
+            content = (split, part, *map(release.manifest["files"].get, release._parts(name)))
             if content not in checked and not _holds(release.path / name, split, part):
                 yield f"{name} does not hold the rows that the model and seed give."
             checked.add(content)

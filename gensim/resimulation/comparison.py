@@ -16,7 +16,7 @@ from causal_gensim.noise.errors import ModelError
 from causal_gensim.noise.records import Floats
 from causal_gensim.noise.streams import Stream
 from causal_gensim.resimulation.fitting import fit_table
-from causal_gensim.scoring.metrics import multiclass_auc, r_squared
+from causal_gensim.scoring.metrics import tscore
 
 MAX_ROWS = 5000
 """Of each kind, in the comparisons; the fit itself sees a whole half."""
@@ -144,9 +144,9 @@ def _target_score(train: Floats, test: Floats, place: int, nominal: bool) -> flo
     if nominal:
         chances = np.zeros((len(test), int(max(train[:, place].max(), test[:, place].max())) + 1))
         chances[:, forest.classes_.astype(int)] = forest.predict_proba(unseen)
-        measure = multiclass_auc(test[:, place] + 1, chances)
+        measure = tscore("multiclass", test[:, place] + 1, chances)
     else:
-        measure = r_squared(test[:, place], forest.predict(unseen))
+        measure = tscore("regression", test[:, place], forest.predict(unseen))
     return measure.value if measure else None
 
 

@@ -24,7 +24,7 @@ from causal_gensim.running.processes import Process
 from causal_gensim.running.workspaces import Workspace
 from causal_gensim.scoring import metrics
 from causal_gensim.scoring.entries import with_mean
-from causal_gensim.scoring.predictions import Entry
+from causal_gensim.scoring.predictions import Answer, Entry
 
 TOLERANCE = 0.01
 """Two sets of predictions are the same if they differ by this share of their spread."""
@@ -46,6 +46,8 @@ class Referee:
     def check(self, kept: Path, progress: Callable[[int, int], None]) -> dict[str, Any]:
         """Return the scores of the programs' own predictions, which are left in `kept`."""
         release, submitted = self.release, Entry(self.release, self.space.code)
+        claims = any(submitted.has(f"{name}_test.predict") for name in release.sets)
+        claimed = {name: submitted.answer(name) for name in release.sets if claims}
         for path in list(self.space.code.rglob("*")):  # The programs must not replay them.
             if path.suffix.lower() == ".predict" and path.is_file():
                 path.unlink()
@@ -53,7 +55,7 @@ class Referee:
         for k, name in enumerate(release.sets):
             with located(name):
                 sets[name], broken = self._check_set(
-                    name, submitted, fresh and fresh.sets[k].split, kept
+                    name, submitted, claimed.get(name), fresh and fresh.sets[k].split, kept
                 )
             violations += [f"{name}: {text}" for text in broken]
             progress(k + 1, len(release.sets))
@@ -62,11 +64,9 @@ class Referee:
         return with_mean(sets) | {"violations": []}
 
     def _check_set(
-        self, name: str, submitted: Entry, fresh: Any, kept: Path
+        self, name: str, submitted: Entry, claimed: Answer | None, fresh: Any, kept: Path
     ) -> tuple[dict[str, Any], list[str]]:
         kind, learned = self.release.kind, self._train(name)
-        claims = any(submitted.has(f"{other}_test.predict") for other in self.release.sets)
-        claimed = submitted.answer(name) if claims else None
         listed, ranked = submitted.feature_list(name)
         if listed is None:
             listed, ranked = Entry(self.release, learned).feature_list(name)
@@ -83,7 +83,7 @@ class Referee:
             broken.append(
                 "an example's prediction changes with the examples before it, or at random."
             )
-        if claimed and _differ(claimed.predictions, predictions, claimed.predictions.std()):
+        if claimed and _differ(said := claimed.predictions(), predictions, said.std()):
             broken.append(
                 "the submitted predictions are not those of its programs, given one example at a "
                 "time and only the declared features."

@@ -10,17 +10,13 @@ from typing import Any, TypeVar, final
 
 from causal_gensim import __version__
 from causal_gensim.generators.engine import in_order, thread_count
-from causal_gensim.noise.errors import GensimError
+from causal_gensim.noise.errors import GensimError, InterruptionError
 
 T = TypeVar("T")
 U = TypeVar("U")
 
 CONNECT_SECONDS, WORKER_SECONDS = 5, 15
 _AHEAD = 4096
-
-
-class ClusterError(GensimError):
-    """The cluster failed, and the jobs that are done stay good."""
 
 
 @final
@@ -51,7 +47,7 @@ class Cluster:
             if isinstance(fault, BaseException):
                 fault = f"cannot load causal-gensim ({fault}). Install it there."
             if fault:
-                raise GensimError(f"the worker at {worker} {fault}")
+                raise InterruptionError(f"the worker at {worker} {fault}")
 
     def map(self, work: Callable[[T], U], jobs: Iterable[T]) -> Iterator[U]:
         """Yield results as they come. Dask gives a lost worker's jobs to another."""
@@ -68,7 +64,7 @@ class Cluster:
             CancelledError,
             distributed.comm.CommClosedError,
         ) as error:
-            raise ClusterError(
+            raise InterruptionError(
                 f"the cluster failed ({error}). Run the same command again to go on."
             ) from None
 

@@ -1,17 +1,19 @@
-"""Finding the wanted files in a folder, zip or tar.gz, without unpacking anything to disk."""
+"""Finding the wanted files in a folder, zip or tar.gz, without unpacking any other."""
 
 import gzip
-import io
 import lzma
 import os
 import re
+import shutil
 import tarfile
+import tempfile
+import weakref
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, final
 
 from causal_gensim.noise.errors import SubmissionError
 
@@ -25,19 +27,28 @@ _DAMAGED = (OSError, EOFError, RuntimeError, ValueError, zlib.error, lzma.LZMAEr
 class Member(NamedTuple):
     name: str
     size: int
-    open: Callable[[], IO[bytes] | None]
+    open: Callable[[], IO[bytes] | None] | Path
 
 
-class Found(NamedTuple):
-    """The wanted files by lower-case name, each with its path and content; all other names."""
+@final
+class Found:
+    """The wanted files by lower-case name, each with its place and its path on disk."""
 
-    files: dict[str, tuple[str, bytes]]
-    others: list[str]
+    def __init__(self) -> None:
+        self.files: dict[str, tuple[str, Path]] = {}
+        self.others: list[str] = []
+
+    @cached_property
+    def scratch(self) -> Path:
+        """Where an archive's files are, for as long as this object lives."""
+        folder = Path(tempfile.mkdtemp(prefix="gensim-"))
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return folder
 
 
 def collect(source: Path, limits: Mapping[str, int]) -> Found:
-    """Read the files that `limits` names, in any letter case and at any depth."""
-    found, budget = Found({}, []), MAX_OTHER_BYTES + sum(limits.values())
+    """Find the files that `limits` names, in any letter case and at any depth."""
+    found, budget = Found(), MAX_OTHER_BYTES + sum(limits.values())
     total = 0
     try:
         for count, member in enumerate(_members(source, budget), 1):
@@ -57,7 +68,7 @@ def collect(source: Path, limits: Mapping[str, int]) -> Found:
                     f"it holds both {found.files[name][0]} and {member.name}. Keep one entry."
                 )
             else:
-                found.files[name] = member.name, _content(member, limits[name])
+                found.files[name] = member.name, _on_disk(member, limits[name], found)
     except SubmissionError:
         raise
     except (*_DAMAGED, zipfile.BadZipFile, tarfile.TarError) as error:
@@ -68,18 +79,21 @@ def collect(source: Path, limits: Mapping[str, int]) -> Found:
     return found
 
 
-def _content(member: Member, limit: int) -> bytes:
+def _on_disk(member: Member, limit: int, found: Found) -> Path:
     if member.size > limit:
         raise SubmissionError(
             f"{member.name} holds {member.size:,} bytes, past the limit of {limit:,} for this "
             "release. Check that it is the right file."
         )
+    if isinstance(member.open, Path):
+        return member.open
     if (file := member.open()) is None:
         raise SubmissionError(
             f"{member.name} is a link or a special file. Include the file itself."
         )
-    with file:
-        return file.read()
+    with file, (path := found.scratch / str(len(found.files))).open("wb") as copy:
+        shutil.copyfileobj(file, copy)
+    return path
 
 
 def _members(source: Path, budget: int) -> Iterator[Member]:
@@ -89,7 +103,7 @@ def _members(source: Path, budget: int) -> Iterator[Member]:
             for path in (Path(folder, name) for name in sorted(names)):
                 if path.is_file():
                     name = path.relative_to(source).as_posix()
-                    yield Member(name, path.stat().st_size, partial(io.FileIO, path))
+                    yield Member(name, path.stat().st_size, path)
     elif source.suffix.lower() == ".zip":
         with zipfile.ZipFile(source) as archive:
             for info in archive.infolist():

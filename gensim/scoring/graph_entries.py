@@ -7,6 +7,7 @@ from typing import Any
 
 from causal_gensim.formats.graph_tables import Edge
 from causal_gensim.formats.graphs import MAX_BYTES, SUFFIXES, Graph, as_graph, parse_graph
+from causal_gensim.formats.text import read_bytes
 from causal_gensim.noise.errors import ReleaseError, SubmissionError, listing, located
 from causal_gensim.releases.release import Release
 from causal_gensim.scoring.archives import collect
@@ -27,15 +28,15 @@ def score_graph_entry(release: Release, source: Path, *, distances: bool = True)
         guess = as_graph(source)
     else:
         with located(source, SubmissionError):
-            found = collect(source, dict.fromkeys(graph_files(release), MAX_BYTES)).files
-            if len(found) != 1:
+            found = collect(source, dict.fromkeys(graph_files(release), MAX_BYTES))
+            if len(found.files) != 1:
                 raise SubmissionError(
-                    f"it holds {listing(found) or 'no graph'}. Give one file "
+                    f"it holds {listing(found.files) or 'no graph'}. Give one file "
                     f"{release.name}_graph.csv."
                 )
-        ((place, content),) = found.values()
+        ((place, path),) = found.files.values()
         with located(source / place, SubmissionError):
-            guess = parse_graph(content)
+            guess = parse_graph(read_bytes(path, MAX_BYTES))
     observed_graph(release)  # Its faults are not the submission's.
     with located(source, SubmissionError):
         return guess_figures(release, guess, distances=distances)

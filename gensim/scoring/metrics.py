@@ -1,13 +1,18 @@
 """The scores of the Causation and Prediction Challenge. An undefined score is None."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from causal_gensim.noise.errors import SubmissionError
+from causal_gensim.scoring.spools import tallies
+
+Pairs = Callable[[], Iterable[tuple[Any, Any]]]
+"""Gives batches of targets with one column's predictions, as often as it is called."""
 
 
 class Measure(NamedTuple):
@@ -15,78 +20,98 @@ class Measure(NamedTuple):
     error: float
 
 
-def auc(positive: NDArray[np.bool_], predictions: NDArray[Any]) -> Measure | None:
+def paired(truth: NDArray[Any], predictions: NDArray[Any]) -> Pairs:
+    return lambda: [(truth, predictions)]
+
+
+def auc(batches: Iterable[tuple[NDArray[np.bool_], NDArray[Any]]]) -> Measure | None:
     """Return the area under the ROC curve, a tie counting half, and the challenge's error bar.
 
     The bar is ``sqrt(se (1 - se) / P + sp (1 - sp) / N) / 2``, with the sensitivity and
     specificity at the threshold of highest balanced accuracy (the lowest, if several tie).
 
-    >>> auc(np.array([False, True, False, True]), np.array([0.1, 0.4, 0.4, 0.9])).value
+    >>> auc([(np.array([False, True, False, True]), np.array([0.1, 0.4, 0.4, 0.9]))]).value
     0.875
     """
-    highs, lows = np.sort(predictions[positive]), np.sort(predictions[~positive])
-    p, n = len(highs), len(lows)
+    p, n, ranges = tallies(batches)
     if not (p and n):
         return None
-    below = np.searchsorted(lows, highs, "left")
-    value = (int(below.sum()) + int(np.searchsorted(lows, highs, "right").sum())) / (2 * p * n)
-    # The threshold at highs[k] finds p - k positives. Within a tie the first k wins, as it should.
-    best = int((below * p - np.arange(p) * n).argmax())
-    sensitivity, specificity = (p - best) / p, int(below[best]) / n
+    exact = np.int64 if p * n < 2**61 else object
+    halves, highs_before, lows_before, best = 0, 0, 0, (-p * n - 1, 0, 0)
+    for highs, lows in ranges:
+        counts = highs.counts.astype(exact, copy=False)
+        running = np.cumsum(np.append(lows_before, lows.counts).astype(exact, copy=False))
+        places = np.searchsorted(lows.values, highs.values)
+        below, tied = running[places], np.append(lows.values, np.nan)[places] == highs.values
+        halves += int(counts @ (below + running[places + tied]))
+        if len(counts):
+            missed = highs_before + np.cumsum(counts) - counts  # By a threshold at each value.
+            k = int((merits := below * p - missed * n).argmax())
+            best = (merits[k], int(missed[k]), int(below[k])) if merits[k] > best[0] else best
+        highs_before, lows_before = highs_before + int(counts.sum()), int(running[-1])
+    sensitivity, specificity = (p - best[1]) / p, best[2] / n
     variance = sensitivity * (1 - sensitivity) / p + specificity * (1 - specificity) / n
-    return Measure(value, math.sqrt(variance) / 2)
+    return Measure(halves / (2 * p * n), math.sqrt(variance) / 2)
 
 
-def multiclass_auc(classes: NDArray[Any], predictions: NDArray[Any]) -> Measure | None:
+def multiclass_auc(columns: Sequence[Pairs]) -> Measure | None:
     """Return the mean one-against-rest AUC, over the classes (from 1) that occur.
 
     The error is the mean of the classes' errors, which bounds that of their mean from above.
     """
-    each = [auc(classes == k, column) for k, column in enumerate(predictions.T, 1)]
+    each = [auc((t == k, own) for t, own in pairs()) for k, pairs in enumerate(columns, 1)]
     defined = [measure for measure in each if measure]
     if not defined:
         return None
     return Measure(*(math.fsum(part) / len(defined) for part in zip(*defined, strict=True)))
 
 
-def r_squared(truth: NDArray[Any], predictions: NDArray[Any]) -> Measure | None:
+def r_squared(pairs: Pairs) -> Measure | None:
     """Return 1 - (mean squared error) / (variance of the truth), and its standard error."""
-    if truth.min() == truth.max():
+    seen = np.array([(len(t), t.sum(), t.min(), t.max()) for t, _ in pairs() if len(t)])
+    if not len(seen) or seen[:, 2].min() == seen[:, 3].max():
         return None
+    mean = seen[:, 1].sum() / seen[:, 0].sum()
     with np.errstate(all="ignore"):
-        misses, spreads = (truth - predictions) ** 2, (truth - truth.mean()) ** 2
-        ratio = misses.mean() / spreads.mean()
-        error = (misses - ratio * spreads).std() / spreads.mean() / math.sqrt(len(truth))
+        spread = sum(((t - mean) ** 2).sum() for t, _ in pairs())
+        ratio = sum(((t - own) ** 2).sum() for t, own in pairs()) / spread
+        parts = ((((t - own) ** 2 - ratio * (t - mean) ** 2) ** 2).sum() for t, own in pairs())
+        error = np.sqrt(sum(parts)) / spread
     if not math.isfinite(error):
         raise SubmissionError("a prediction is too large to square. Predict in the target's units.")
     return Measure(float(1 - ratio), float(error))
 
 
-def tscore(kind: str, truth: NDArray[Any], predictions: NDArray[Any]) -> Measure | None:
-    """Return the measure that suits a binary, multiclass or regression task."""
-    if kind == "binary":
-        return auc(truth > 0, predictions)
-    return (multiclass_auc if kind == "multiclass" else r_squared)(truth, predictions)
-
-
-def best_column(
-    kind: str, truth: NDArray[Any], columns: Sequence[NDArray[Any]]
-) -> tuple[int, Measure | None]:
-    """Return which predictions score best, the first if several do, and their measure."""
-    each = [tscore(kind, truth, column) for column in columns]
+def best_column(kind: str, columns: Sequence[Pairs]) -> tuple[int, Measure | None]:
+    """Return the first column that scores best, and its measure. A multiclass task uses all."""
+    if kind == "multiclass":
+        return 0, multiclass_auc(columns)
+    each = [
+        auc((t > 0, own) for t, own in pairs()) if kind == "binary" else r_squared(pairs)
+        for pairs in columns
+    ]
     best = max(range(len(each)), key=lambda k: (each[k] or (0,))[0])
     return best, each[best]
 
 
-def unbiased_tscore(
-    kind: str, truth: NDArray[Any], columns: Sequence[NDArray[Any]]
-) -> float | None:
+def tscore(kind: str, truth: NDArray[Any], predictions: NDArray[Any]) -> Measure | None:
+    """Return the measure that suits a binary, multiclass or regression task."""
+    return best_column(kind, [paired(truth, own) for own in np.atleast_2d(predictions.T)])[1]
+
+
+def unbiased_tscore(kind: str, columns: Sequence[Pairs]) -> float | None:
     """Choose a column on the odd rows and score it on the even, do the reverse, and average."""
+
+    def half(pairs: Pairs, first: int) -> Iterator[tuple[Any, Any]]:
+        for truth, own in pairs():
+            yield truth[first::2], own[first::2]
+            first = (first + len(truth)) % 2
+
     halves = []
-    for k in (0, 1) if len(truth) > 1 else ():
-        best, _ = best_column(kind, truth[k::2], [column[k::2] for column in columns])
-        halves.append(tscore(kind, truth[1 - k :: 2], columns[best][1 - k :: 2]))
-    return (halves[0].value + halves[1].value) / 2 if halves and halves[0] and halves[1] else None
+    for k in (0, 1):
+        best, _ = best_column(kind, [partial(half, pairs, k) for pairs in columns])
+        halves.append(best_column(kind, [partial(half, columns[best], 1 - k)])[1])
+    return (halves[0].value + halves[1].value) / 2 if halves[0] and halves[1] else None
 
 
 def influences(kind: str, truth: NDArray[Any], predictions: NDArray[Any]) -> NDArray[np.float64]:
@@ -115,7 +140,7 @@ def fscore(
     """
     merit = np.zeros(n_features + 1)
     merit[list(listed)] = np.arange(len(listed), 0, -1) if ranked else 1
-    measure = auc(np.isin(np.arange(1, n_features + 1), good), merit[1:])
+    measure = auc([(np.isin(np.arange(1, n_features + 1), good), merit[1:])])
     return measure.value if measure else None
 
 

@@ -1,7 +1,7 @@
 """Reading predictions and feature lists as people really write them."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from typing import NoReturn
 
 import numpy as np
@@ -14,17 +14,61 @@ _PADDING = " \t,;\xa0"
 _NO_VALUE = {"na", "n/a", "#n/a", "null", "none", "?"}
 
 
-def parse_predictions(text: str, *, rows: int, widths: Collection[int]) -> Floats:
-    """Return a matrix of finite numbers with `rows` rows and one of the allowed `widths`."""
-    lines = _lines(text)
-    lines = lines[_heading_length(lines, len(lines) - rows) :]
-    numbers = [number for number, _ in lines]
-    body = "\n".join(line for _, line in lines)
-    if "," in body and _has_decimal_commas(body, widths):
-        body = body.replace(",", ".")
+def parse_predictions(
+    pieces: Iterable[str], *, rows: int, widths: Collection[int]
+) -> Iterator[Floats]:
+    """Yield finite numbers, `rows` rows in all and of one of the allowed `widths`.
+
+    Each piece of text is whole lines. A fault of the whole file is raised after the last batch.
+    """
+    count, width, start, headings, commas, counter = 0, 0, 1, 0, None, False
+    top: list[Line] = []
+    for text in pieces:
+        lines, start = _lines(text, start), start + text.count("\n")
+        if not count:
+            skipped = _heading_length(lines, len(lines))
+            top, lines, headings = top or lines[:skipped][:1], lines[skipped:], headings + skipped
+        if not lines:
+            continue
+        body = "\n".join(line for _, line in lines)
+        if commas is None and "," in body:
+            commas = _has_decimal_commas(body, widths)
+        values = _matrix(
+            [number for number, _ in lines], body.replace(",", ".") if commas else body
+        )
+        if not count:
+            values = values.T if values.shape == (1, rows) and 1 in widths else values
+            width = values.shape[1]
+            counter = width > 1 and len(values) > 9 and bool((np.diff(values[:, 0]) == 1).all())
+        if values.shape[1] != width:
+            raise SubmissionError(
+                f"line {lines[0][0]} has {values.shape[1]} numbers, and earlier ones have {width}. "
+                "Give the same columns on every line."
+            )
+        if (count := count + len(values)) <= rows:
+            yield values
+    if count != rows:
+        if count + headings == rows:  # What passed for a heading stands in an example's place.
+            _explain(top)
+        advice = " If the first line is a header, remove it." * (count == rows + 1)
+        raise SubmissionError(
+            f"it has {count:,} lines of predictions for {rows:,} examples. "
+            f"Give one line for each example, in order.{advice}"
+        )
+    if counter:
+        raise SubmissionError("its first column only counts the rows. Leave that column out.")
+    if width not in widths:
+        raise SubmissionError(
+            f"it has {width} columns, and needs {' or '.join(map(str, sorted(widths)))}. "
+            "A multiclass task takes one for each class, and a binary one only the positive "
+            "class's. Nested columns need an slist, and stand for its first 1, 2, 4, ... features."
+        )
+
+
+def _matrix(numbers: list[int], body: str) -> Floats:
     texts = re.sub(r"[,;\t\xa0]", " ", body).split("\n")
     try:
-        values = np.loadtxt(texts, comments=None, ndmin=2) if lines else np.empty((0, 1))
+        values = np.loadtxt(texts, comments=None, ndmin=2)
     except ValueError:
         _explain(list(zip(numbers, texts, strict=True)))
     if not np.isfinite(values).all():
@@ -32,22 +76,6 @@ def parse_predictions(text: str, *, rows: int, widths: Collection[int]) -> Float
         fault = "NaN" if np.isnan(values[row, column]) else "infinite"
         raise SubmissionError(
             f"line {numbers[row]}: a prediction is {fault}. Give a finite number for every example."
-        )
-    if values.shape == (1, rows) and 1 in widths:
-        values = values.T
-    if len(values) != rows:
-        advice = " If the first line is a header, remove it." * (len(values) == rows + 1)
-        raise SubmissionError(
-            f"it has {len(values):,} lines of predictions for {rows:,} examples. "
-            f"Give one line for each example, in order.{advice}"
-        )
-    if values.shape[1] > 1 and rows > 9 and (np.diff(values[:, 0]) == 1).all():
-        raise SubmissionError("its first column only counts the rows. Leave that column out.")
-    if values.shape[1] not in widths:
-        raise SubmissionError(
-            f"it has {values.shape[1]} columns, and needs {' or '.join(map(str, sorted(widths)))}. "
-            "A multiclass task takes one for each class, and a binary one only the positive "
-            "class's. Nested columns need an slist, and stand for its first 1, 2, 4, ... features."
         )
     return values
 
@@ -79,11 +107,11 @@ def parse_features(text: str, n_features: int) -> list[int]:
     return list(seen)
 
 
-def _lines(text: str) -> list[Line]:
+def _lines(text: str, start: int = 1) -> list[Line]:
     """Return the lines that hold anything, numbered, without quotes and brackets."""
     text = re.sub(r'(?m)^""$', "NaN", text)  # As pandas writes a lone missing value.
     bare = text.translate({ord(mark): " " for mark in "\"'[]\ufeff\u200b"} | {0x2212: "-"})
-    lines = ((number, line.strip(_PADDING)) for number, line in enumerate(bare.split("\n"), 1))
+    lines = ((number, line.strip(_PADDING)) for number, line in enumerate(bare.split("\n"), start))
     return [(number, line) for number, line in lines if line]
 
 

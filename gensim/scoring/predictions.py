@@ -1,31 +1,37 @@
 """A submission's predictions and feature lists, and their figures on each test set."""
 
 import difflib
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, final
+from typing import Any, NamedTuple, final
 
 import numpy as np
 
-from causal_gensim.formats.text import MIB, decode
+from causal_gensim.formats.readers import read_cells
+from causal_gensim.formats.text import MIB, text_pieces
 from causal_gensim.noise.errors import SubmissionError, located
 from causal_gensim.noise.records import Floats
 from causal_gensim.releases.release import RELEVANCE, Release
 from causal_gensim.scoring import metrics
 from causal_gensim.scoring.archives import collect
 from causal_gensim.scoring.parsing import parse_features, parse_predictions
-
-T = TypeVar("T")
+from causal_gensim.scoring.spools import Spool
 
 BYTES_PER_NUMBER = 64
 
 
 class Answer(NamedTuple):
-    """What counts in one test set: the predictions of the best column, and the features it used."""
+    """What counts in one test set: the best column (or every class's), and the features it used."""
 
-    predictions: Floats
+    columns: list[metrics.Pairs]
     used: list[int] | None
     figures: dict[str, Any]
+
+    def predictions(self) -> Floats:
+        whole = [np.concatenate([own for _, own in pairs()]) for pairs in self.columns]
+        return np.column_stack(whole) if len(whole) > 1 else whole[0]
 
 
 def file_limits(release: Release) -> dict[str, int]:
@@ -60,26 +66,28 @@ class Entry:
     def answer(self, name: str) -> Answer:
         kind, (listed, ranked) = self.release.kind, self.feature_list(name)
         sizes = metrics.nested_sizes(len(listed)) if listed and ranked else [len(listed or ())]
-        truth, columns = self._columns(f"{name}_test", len(sizes))
+        columns = self._columns(f"{name}_test", len(sizes))
+        nested = len(columns) > 1 and kind != "multiclass"
         with located(self.source / f"{name}_test.predict"):
-            best, test = metrics.best_column(kind, truth, columns)
+            best, test = metrics.best_column(kind, columns)
         train = None
         if self.trains:
-            labels, own = self._columns(f"{name}_train", len(sizes))
+            own = self._columns(f"{name}_train", len(sizes))
+            if kind != "multiclass":
+                own = [own[best if len(own) == len(columns) else -1]]
             with located(self.source / f"{name}_train.predict"):
-                train = metrics.tscore(kind, labels, own[best if len(own) == len(columns) else -1])
-        used = listed and listed[: sizes[best if test and len(columns) > 1 else -1]]
+                _, train = metrics.best_column(kind, own)
+        used = listed and listed[: sizes[best if test and nested else -1]]
         figures = {
-            "tscore": test.value if test else None,
-            "tscore_error": test.error if test else None,
-            "tscore_unbiased": metrics.unbiased_tscore(kind, truth, columns)
-            if len(columns) > 1
+            "tscore": test and test.value,
+            "tscore_error": test and test.error,
+            "tscore_unbiased": metrics.unbiased_tscore(kind, columns)
+            if nested
             else test and test.value,
-            "dscore": train.value if train else None,
+            "dscore": train and train.value,
         }
-        return Answer(
-            columns[best], used, figures | self.list_figures(name, listed, used, ranked=ranked)
-        )
+        figures |= self.list_figures(name, listed, used, ranked=ranked)
+        return Answer([columns[best]] if nested else columns, used, figures)
 
     def list_figures(
         self, name: str, listed: list[int] | None, used: list[int] | None, *, ranked: bool
@@ -110,27 +118,36 @@ class Entry:
             raise SubmissionError(f"{self.source}: it holds both {' and '.join(given)}. Keep one.")
         if not given:
             return None, False
-        listed = self._parse(given[0], lambda text: parse_features(text, len(self.kinds)))
-        return listed, given[0].endswith("slist")
+        with self._text(given[0]) as pieces:
+            return parse_features("".join(pieces), len(self.kinds)), given[0].endswith("slist")
 
     def has(self, file: str) -> bool:
         return file.lower() in self.found.files
 
-    def _columns(self, stem: str, subsets: int) -> tuple[Floats, list[Floats]]:
-        """Return the truth, and the predictions for each nested subset that has any."""
-        truth, classes = self.release._targets(stem), len(self.release.manifest["task"]["states"])
-        multiclass = self.release.kind == "multiclass"
-        widths = {classes} if multiclass else {1, subsets}
-        values = self._parse(
-            f"{stem}.predict", lambda text: parse_predictions(text, rows=len(truth), widths=widths)
-        )
-        return truth, [values] if multiclass else list(np.ascontiguousarray(values.T))
+    def _columns(self, stem: str, subsets: int) -> list[metrics.Pairs]:
+        """Return each column of a file of predictions, with the targets."""
+        release, truth, values = self.release, Spool(), Spool()
+        for targets in read_cells(release._file(release._place(f"{stem}.targets"))):
+            truth.append(targets)
+        multiclass = release.kind == "multiclass"
+        widths = {len(release.manifest["task"]["states"])} if multiclass else {1, subsets}
+        with self._text(f"{stem}.predict") as pieces:
+            batches = parse_predictions(pieces, rows=truth.size, widths=widths)
+            blocks = [(values.append(batch.T), len(batch)) for batch in batches]
+        width = values.size // truth.size
 
-    def _parse(self, file: str, parse: Callable[[str], T]) -> T:
+        def column(k: int) -> Iterator[tuple[Floats, Floats]]:
+            for start, size in blocks:
+                yield truth.read(start // width, size), values.read(start + k * size, size)
+
+        return [partial(column, k) for k in range(width)]
+
+    @contextmanager
+    def _text(self, file: str) -> Iterator[Iterator[str]]:
         if not self.has(file):
             near = difflib.get_close_matches(file.lower(), self.found.others, n=1, cutoff=0.8)
             remedy = f"If {near[0]} is meant, rename it." if near else "Add it."
             raise SubmissionError(f"{self.source}: {file} is missing. {remedy}")
-        place, content = self.found.files[file.lower()]
+        place, path = self.found.files[file.lower()]
         with located(self.source / place, SubmissionError):
-            return parse(decode(content))
+            yield text_pieces(path)

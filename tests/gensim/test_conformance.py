@@ -16,19 +16,20 @@ from support import coins
 
 def columns_of(targets, columns, widths):
     text = "\n".join(" ".join(map(repr, row)) for row in zip(*columns, strict=True))
-    return list(parse_predictions(text, rows=len(targets), widths=widths).T)
+    (values,) = parse_predictions([text], rows=len(targets), widths=widths)
+    return [metrics.paired(np.array(targets), column) for column in values.T]
 
 
 def tscore(targets, columns):
     parsed = columns_of(targets, columns, {len(columns)})
-    measure = metrics.best_column("binary", np.array(targets), parsed)[1]
+    measure = metrics.best_column("binary", parsed)[1]
     return measure and measure.value
 
 
 def fnum(targets, columns, slist):
     sizes = metrics.nested_sizes(len(slist))
     parsed = columns_of(targets, columns, {1, len(sizes)})
-    return sizes[metrics.best_column("binary", np.array(targets), parsed)[0] if parsed[1:] else -1]
+    return sizes[metrics.best_column("binary", parsed)[0] if parsed[1:] else -1]
 
 
 def fscore(listed, ranked, good, n):

@@ -83,7 +83,10 @@ def test_equally_good_entries_differ_one_time_in_twenty(kind):
 
 def test_the_unbiased_tscore_gives_noise_a_half():
     rng = np.random.default_rng(0)
-    trials = [(rng.choice([-1, 1], 100), list(rng.normal(size=(10, 100)))) for _ in range(200)]
-    best = [metrics.best_column("binary", *trial)[1].value for trial in trials]
-    fair = [metrics.unbiased_tscore("binary", *trial) for trial in trials]
+    trials = [
+        [metrics.paired(truth, column) for column in rng.normal(size=(10, 100))]
+        for truth in rng.choice([-1, 1], (200, 100))
+    ]
+    best = [metrics.best_column("binary", trial)[1].value for trial in trials]
+    fair = [metrics.unbiased_tscore("binary", trial) for trial in trials]
     assert stats.ttest_1samp(best, 0.5).pvalue < 1e-6 < stats.ttest_1samp(fair, 0.5).pvalue

@@ -204,7 +204,7 @@ def test_verify_finds_a_change_even_with_a_matching_checksum(name, tmp_path):
         f"{name} has changed since it was built: its checksum differs."
     ]
     summary = {key: value for key, value in release.manifest.items() if key != "files"}
-    write_manifest(release.path, summary, workers=1)
+    write_manifest(release.path, summary, {})
     assert [name in fault for fault in cg.verify(release.path)] == [True]
 
 

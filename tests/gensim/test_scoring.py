@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score, roc_curve
 
 import causal_gensim as cg
 from causal_gensim.scoring import archives
-from causal_gensim.scoring.metrics import auc, fscore, multiclass_auc
+from causal_gensim.scoring.metrics import fscore, tscore
 from causal_gensim.scoring.parsing import parse_predictions
 from support import Z, coins, write_entry
 
@@ -21,9 +21,9 @@ def test_auc_and_its_error_bar_agree_with_scikit_learn(pairs):
     truth, predictions = map(np.array, zip(*pairs, strict=True))
     p, n = truth.sum(), (~truth).sum()
     if not (p and n):
-        assert auc(truth, predictions) is None
+        assert tscore("binary", truth, predictions) is None
         return
-    measure = auc(truth, predictions)
+    measure = tscore("binary", truth, predictions)
     assert measure.value == pytest.approx(roc_auc_score(truth, predictions))
     false, true, _ = roc_curve(truth, predictions, drop_intermediate=False)
     k = np.flatnonzero(np.isclose(true - false, (true - false).max()))[-1]
@@ -35,8 +35,8 @@ def test_multiclass_auc_agrees_with_scikit_learn():
     rng = np.random.default_rng(0)
     classes, predictions = rng.integers(1, 4, 200), rng.dirichlet([1, 1, 1], 200)
     expected = roc_auc_score(classes, predictions, multi_class="ovr")
-    assert multiclass_auc(classes, predictions).value == pytest.approx(expected)
-    assert multiclass_auc(np.ones(200), predictions) is None
+    assert tscore("multiclass", classes, predictions).value == pytest.approx(expected)
+    assert tscore("multiclass", np.ones(200), predictions) is None
 
 
 def test_fscore_ranks_an_slist_and_ties_the_unlisted_last():
@@ -122,10 +122,13 @@ def test_archives_score_the_same(lucas_release, entry, kind, tmp_path):
 
 
 def test_decimal_commas_are_read_only_where_they_are_certain():
-    assert parse_predictions("0,05\n1,5\n", rows=2, widths={1}).tolist() == [[0.05], [1.5]]
-    assert parse_predictions("1,0\n0,1\n", rows=2, widths={2}).tolist() == [[1, 0], [0, 1]]
+    def parsed(text, widths):
+        return next(parse_predictions([text], rows=2, widths=widths)).tolist()
+
+    assert parsed("0,05\n1,5\n", {1}) == [[0.05], [1.5]]
+    assert parsed("1,0\n0,1\n", {2}) == [[1, 0], [0, 1]]
     with pytest.raises(cg.GensimError, match="one number or two"):
-        parse_predictions("3,5\n1,5\n", rows=2, widths={1, 2})
+        parsed("3,5\n1,5\n", {1, 2})
 
 
 @pytest.mark.parametrize(
