@@ -45,8 +45,14 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p causal_gensim
 
-bench: setup
-	$(BIN)/python benchmarks/speed.py
+# The libraries that we compare with are large, and some slow others' imports.
+$(VENV)/rivals: benchmarks/rivals.txt $(VENV)/installed
+	$(BIN)/pip install --quiet --upgrade --target $@ --requirement $<
+
+bench: setup $(VENV)/rivals
+	$(BIN)/python benchmarks/speed.py $(VENV)/rivals
+	$(BIN)/python benchmarks/commands.py
+	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/published.py
 	$(BIN)/python benchmarks/resimulation.py
 	$(BIN)/python benchmarks/probes.py

@@ -75,8 +75,9 @@ def gene_network(
     for k, separation in enumerate(separations * signs):
         partner = {partners[k]: rng.uniform(0.65, 0.84)} if k < spouses else {}
         effects.append(net.gene(partner, target=(target, separation, share)))
-    for k in rng.integers(max(parents + children, 1), size=followers):
-        net.follower((causes + effects)[k])
+    leaders = 2 * causes + effects  # Enough echo the causes for some signal to outlast the clamps.
+    for k in rng.integers(max(len(leaders), 1), size=followers):
+        net.follower(leaders[k])
     while net.unused:
         net.gene({})
     return Model({name: net.mechanisms[name] for name in (*shown, target)})

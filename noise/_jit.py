@@ -5,10 +5,14 @@ same bits. numba's cache does not notice an edit to a function that is called fr
 after changing one, delete the ``__pycache__`` folders.
 """
 
+import contextlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
+import filelock
 import numba
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
 BLOCK = 1024
@@ -20,9 +24,30 @@ Array = Any
 _OPTIONS = {"nogil": True, "error_model": "numpy"}  # NumPy's division has no branch.
 
 
+class _SharedCache(FunctionCache):  # type: ignore[misc]
+    """What ``cache=True`` sets up, but under a lock, and never a reason to fail.
+
+    numba numbers a function's cache files as they come. Two processes that save different
+    signatures at once take the same number, and one's code is later run for the other's types.
+    """
+
+    def load_overload(self, *arguments: Any) -> Any:
+        return self._locked(super().load_overload, arguments)
+
+    def save_overload(self, *arguments: Any) -> Any:
+        return self._locked(super().save_overload, arguments)
+
+    def _locked(self, action: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        lock = filelock.FileLock(Path(self.cache_path, "kernels.lock"), timeout=60)
+        with contextlib.suppress(OSError), lock:
+            return action(*arguments)
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that Python calls."""
-    compiled: Callable[..., Any] = numba.njit(cache=True, **_OPTIONS)(function)
+    compiled: Callable[..., Any] = numba.njit(**_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # Where nothing is writable, each process compiles.
+        vars(compiled)["_cache"] = _SharedCache(function)
     return compiled
 
 

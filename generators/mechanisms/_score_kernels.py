@@ -16,7 +16,16 @@ from causal_gensim.noise._jit import BLOCK, Array, inline, kernel, wide_vectors
 @inline
 def _add_terms(codes: Array, values: Array, low: int, terms: Any, unit: int, total: Array) -> None:
     slots, weights, ends, pieces, code_slots, offsets, effects = terms
-    for k in range(slots.size):
+    paired = 0 if ends[-1] else slots.size // 2 * 2
+    for k in range(0, paired, 2):  # Two parents at once come faster from memory.
+        a, b = (
+            values[slots[k]][low : low + total.size],
+            values[slots[k + 1]][low : low + total.size],
+        )
+        weight_a, weight_b = weights[unit, k], weights[unit, k + 1]
+        for i in range(total.size):
+            total[i] = (total[i] + weight_a * a[i]) + weight_b * b[i]
+    for k in range(paired, slots.size):
         parent, weight = values[slots[k]][low : low + total.size], weights[unit, k]
         if ends[k] == ends[k + 1]:
             for i in range(total.size):

@@ -55,6 +55,35 @@ def draw_states(
 
 
 @kernel
+def count_thresholds(
+    codes: Array,
+    low: int,
+    slots: Array,
+    strides: Array,
+    thresholds: Array,
+    words: Array,
+    out: Array,
+) -> None:
+    """Do as `draw_states` does, by a vector comparison for each threshold of a small table."""
+    wide_vectors()
+    rows = np.empty(BLOCK, np.uint8)
+    for first in range(0, out.size, BLOCK):
+        size = min(BLOCK, out.size - first)
+        word, result = words[first : first + size], out[first : first + size]
+        for i in range(size):
+            rows[i], result[i] = 0, 0
+        for k in range(slots.size):
+            parent, stride = codes[slots[k]][low + first : low + first + size], np.uint8(strides[k])
+            for i in range(size):
+                rows[i] += stride * np.uint8(parent[i])
+        for number in range(thresholds.shape[0]):
+            for threshold in thresholds[number]:
+                row, bound = np.uint8(number), np.uint32(threshold)
+                for i in range(size if threshold < 2**32 else 0):
+                    result[i] += (rows[i] == row) & (word[i] >= bound)
+
+
+@kernel
 def follow_states(states: Array, moves: Array, nodes: Array) -> None:
     for i in range(nodes.size):
         nodes[i] = moves[nodes[i], np.uint16(states[i])]

@@ -26,6 +26,7 @@ from causal_gensim.noise.streams import Draws
 
 KERNELS = "generators.mechanisms._table_kernels"
 MAX_CELLS = 2**24
+_FEW_THRESHOLDS = 16
 SUM_TOLERANCE = 5e-4
 """Published tables are rounded. A row this close to a sum of 1 is rescaled; others are refused."""
 
@@ -161,6 +162,7 @@ def normalised(table: Floats, where: Callable[[int], str]) -> Floats:
 def state_drawer(table: Floats) -> Callable[[Column, int, Column, Column, Draws, Column], None]:
     """Return a function that draws from the row of `table` that some codes, times strides, give."""
     thresholds = np.rint(np.cumsum(table, axis=1) * 2**32).astype(np.int64)
+    few = len(table) * max(1, table.shape[1] - 1) <= _FEW_THRESHOLDS
     # The guide only saves time. It is as fine as the processor's cache allows.
     bits = max(0, min(10, 16 - len(table).bit_length()))
     guide = cache(lambda: kernels(KERNELS).build_guide(thresholds, bits))
@@ -168,8 +170,11 @@ def state_drawer(table: Floats) -> Callable[[Column, int, Column, Column, Draws,
     def draw(
         codes: Column, low: int, slots: Column, strides: Column, draws: Draws, out: Column
     ) -> None:
-        lookup = thresholds, guide(), bits
-        kernels(KERNELS).draw_states(codes, low, slots, strides, *lookup, draws.words(), out)
+        place, module = (codes, low, slots, strides, thresholds), kernels(KERNELS)
+        if few:
+            module.count_thresholds(*place, draws.words(), out)
+        else:
+            module.draw_states(*place, guide(), bits, draws.words(), out)
 
     return draw
 

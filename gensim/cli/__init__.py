@@ -1,5 +1,7 @@
 """The `gensim` command. It parses, calls and prints, and imports nothing heavy until it must."""
 
+import atexit
+import gc
 import importlib
 import logging
 import signal
@@ -19,6 +21,9 @@ def main() -> None:
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So builds tidy up.
+    # Collecting among the long-lived objects of numba would take a third of a small build's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="gensim")
     except GensimError as error:

@@ -37,8 +37,9 @@ def write_sample(
         kind = writers[match("file type", path.suffix, writers)]
     whole("the number of rows", n_rows, 1, MAX_ROWS)
     states = model._layout.states
+    gaps = model._layout.gaps or any(None in (labels or ()) for labels in states.values())
     fields = [
-        Field(name, states[name] is not None or name in model._counts, states[name])
+        Field(name, states[name] is not None or name in model._counts, states[name], gaps)
         for name in model.variables
     ]
     sampler = model._sampler(sample_stream(seed))

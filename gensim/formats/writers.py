@@ -26,6 +26,8 @@ class Field(NamedTuple):
     name: str
     whole: bool
     states: States | None = None
+    gaps: bool = True
+    """Whether a cell can be missing."""
 
 
 class Writer(ABC):
@@ -102,9 +104,13 @@ class ParquetWriter(Writer):
         schema = self.encode(np.empty((len(self.fields), 0), self.dtype)).schema
         # Fractions neither repeat nor compress, and no reader gains from random columns' ranges.
         repeating = self.whole or [field.name for field in self.fields if field.whole]
-        with pyarrow.parquet.ParquetWriter(
-            path, schema, use_dictionary=repeating, compression="none", write_statistics=False
-        ) as file:
+        options = {"compression": "none", "write_statistics": False, "write_batch_size": 2**16}
+        with (
+            pyarrow.output_stream(path, compression=None, buffer_size=2**22) as sink,
+            pyarrow.parquet.ParquetWriter(
+                sink, schema, use_dictionary=repeating, **options
+            ) as file,
+        ):
             yield file.write
 
     def encode(self, cells: Column) -> Any:
@@ -190,7 +196,7 @@ def _arrow_table(cells: Column, fields: Sequence[Field]) -> Any:
 
     def array(column: Column, field: Field) -> Any:
         if field.states is None:
-            values = pa.array(column, from_pandas=True)
+            values = pa.array(column, from_pandas=field.gaps)
             return values.cast(pa.int64()) if field.whole else values
         codes = column.astype(np.int16)
         if not any(isinstance(state, str) for state in field.states):
@@ -199,4 +205,8 @@ def _arrow_table(cells: Column, fields: Sequence[Field]) -> Any:
         places = [*range(len(known)), None]
         return pa.DictionaryArray.from_arrays(pa.array(places, pa.int16()).take(codes), known)
 
-    return pa.table(list(map(array, cells, fields)), names=[field.name for field in fields])
+    arrays = list(map(array, cells, fields))
+    schema = pa.schema(
+        pa.field(f.name, a.type, f.gaps) for f, a in zip(fields, arrays, strict=True)
+    )
+    return pa.Table.from_arrays(arrays, schema=schema)

@@ -78,7 +78,7 @@ class Instrument:
 
     def fields(self, *, show_names: bool) -> list[Field]:
         return [
-            Field(feature.name if show_names else f"F{k + 1}", self._whole[k])
+            Field(feature.name if show_names else f"F{k + 1}", self._whole[k], gaps=self._gaps)
             for k, feature in enumerate(self._features)
         ]
 
