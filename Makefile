@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 SOURCES := $(sort $(shell find gensim generators noise probes -type f -not -path '*/__pycache__/*'))
 LINKED := $(VENV)/linked-$(firstword $(shell echo $(SOURCES) | cksum))
 
-.PHONY: setup demo test test-install test-peers lint bench
+.PHONY: setup demo test test-install test-peers lint docs bench
 
 setup: $(LINKED)
 
@@ -39,6 +39,9 @@ $(VENV)/peers/%/installed: tests/peers/%.txt
 
 test-peers: setup $(patsubst tests/peers/%.txt,$(VENV)/peers/%/installed,$(wildcard tests/peers/*.txt))
 	$(BIN)/pytest --numprocesses 2 -m peers
+
+docs: setup
+	$(BIN)/python docs/api.py > docs/api.md
 
 lint: setup
 	$(BIN)/ruff check .

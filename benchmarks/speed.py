@@ -45,7 +45,9 @@ def pybnesian_tables(model):
 
     network = pybnesian.DiscreteBN(list(model.variables), list(model.graph.edges))
     frame = model.sample(20_000, seed=0)
-    columns = [pyarrow.array(frame[name].tolist(), pyarrow.string()).dictionary_encode() for name in frame]
+    columns = [
+        pyarrow.array(frame[name].tolist(), pyarrow.string()).dictionary_encode() for name in frame
+    ]
     network.fit(pyarrow.record_batch(columns, names=list(frame)))
     return lambda n: network.sample(n, 0)
 

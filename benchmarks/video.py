@@ -8,8 +8,8 @@ import numpy as np
 from timing import best_times, command, header, row
 
 import causal_gensim as cg
+from causal_gensim.planning.plans import plan_release
 from causal_gensim.recipes.loading import load_recipe
-from causal_gensim.releases.planning import plan_release
 
 REAL_CURVE = np.array([0.0092, 0.0140, 0.0180, 0.0213, 0.0241, 0.0266, 0.0288, 0.0307])
 PAST = 8

@@ -52,7 +52,7 @@ def reference():
             if (thing := getattr(cg, name)).__module__.split(".")[1] in homes:
                 parts += [f"### {name}", f"`{name}{signature(thing)}`", markdown(thing)]
                 for member, part in members(thing).items():
-                    parts += [f"#### {name}.{member}", f"`{member}{signature(part)}`", markdown(part)]
+                    parts.append(f"**`{name}.{member}{signature(part)}`** {markdown(part)}".strip())
     return "\n\n".join(filter(None, parts)) + "\n"
 
 

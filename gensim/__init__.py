@@ -14,7 +14,7 @@ _HOMES = {
     "exporting.causalbench": ("export_causalbench",),
     "exporting.codabench": ("export_codabench",),
     "exporting.croissant": ("export_croissant",),
-    "forecasting.steps": ("video_steps",),
+    "planning.steps": ("video_steps",),
     "formats.graphs": ("read_graph", "write_graph"),
     "formats.models": ("load_model", "save_model"),
     "formats.tables": ("read_table",),
@@ -44,9 +44,9 @@ _HOMES = {
     "noise.errors": ("GensimError",),
     "probing.adding": ("ProbedTable", "add_probes"),
     "ranking.leaderboards": ("rank",),
-    "releases.building": ("build",),
+    "building.builds": ("build",),
     "releases.release": ("Release", "open_release"),
-    "releases.verifying": ("verify",),
+    "building.verifying": ("verify",),
     "resimulation.comparison": ("fidelity",),
     "resimulation.fitting": ("fit",),
     "running.runs": ("run",),
@@ -115,11 +115,12 @@ if TYPE_CHECKING:
     from causal_gensim.auditing.audits import audit
     from causal_gensim.auditing.baselines import baseline
     from causal_gensim.benching.benches import bench
+    from causal_gensim.building.builds import build
+    from causal_gensim.building.verifying import verify
     from causal_gensim.conformance.kit import Case, cases
     from causal_gensim.exporting.causalbench import export_causalbench
     from causal_gensim.exporting.codabench import export_codabench
     from causal_gensim.exporting.croissant import export_croissant
-    from causal_gensim.forecasting.steps import video_steps
     from causal_gensim.formats.graphs import read_graph, write_graph
     from causal_gensim.formats.models import load_model, save_model
     from causal_gensim.formats.tables import read_table
@@ -147,11 +148,10 @@ if TYPE_CHECKING:
     )
     from causal_gensim.noise.errors import GensimError
     from causal_gensim.noise.fields import marti_filter
+    from causal_gensim.planning.steps import video_steps
     from causal_gensim.probing.adding import ProbedTable, add_probes
     from causal_gensim.ranking.leaderboards import rank
-    from causal_gensim.releases.building import build
     from causal_gensim.releases.release import Release, open_release
-    from causal_gensim.releases.verifying import verify
     from causal_gensim.resimulation.comparison import fidelity
     from causal_gensim.resimulation.fitting import fit
     from causal_gensim.running.runs import run

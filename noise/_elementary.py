@@ -74,7 +74,17 @@ def exp(x: float) -> Any:
 
 @inline
 def tanh(x: float) -> Any:
-    return 1 - 2 / (bounded_exp(clip(x + x, -40.0, 40.0)) + 1)
+    return tanh_end(bounded_exp(tanh_start(x)))
+
+
+@inline
+def tanh_start(x: float) -> Any:
+    return clip(x + x, -40.0, 40.0)
+
+
+@inline
+def tanh_end(rising: float) -> Any:
+    return 1 - 2 / (rising + 1)
 
 
 @inline

@@ -42,6 +42,19 @@ def test_a_layer_imports_only_from_those_below(layer):
         assert set(found) <= allowed, path
 
 
+def test_a_subpackage_imports_only_from_the_rows_below():
+    table = (
+        (ROOT / "docs/architecture.md").read_text().partition("| Subpackages")[2].split("\n\n")[0]
+    )
+    rows = [re.findall(r"`(\w+)`", line.split("|")[1]) for line in table.splitlines()[2:]]
+    for path in (ROOT / "gensim").glob("*/**/*.py"):
+        own = path.relative_to(ROOT).parts[1]
+        (place,) = (k for k, row in enumerate(rows) if own in row)
+        below = {name for row in rows[place + 1 :] for name in row}
+        found = re.findall(r"(?m)^\s*from causal_gensim\.(\w+)", path.read_text())
+        assert set(found) <= {own, *below, *LAYERS}, path
+
+
 def test_help_loads_nothing_heavy(tmp_path):
     line = (sys.executable, "-X", "importtime", "-m", "causal_gensim", "--help")
     log = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
@@ -71,6 +84,15 @@ def test_python_in_the_docs_runs(page, tmp_path, monkeypatch):
     for block in re.findall(r"```python\n(.*?)```", page.read_text(), re.S):
         exec(block, names)
     assert "cg" in names
+
+
+def test_links_in_the_docs_lead_somewhere():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        for file, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            assert target.exists(), (page, file)
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text()) if anchor else [""]
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from causal_gensim.noise._elementary import bounded_exp, clip, tanh
+from causal_gensim.noise._elementary import bounded_exp, clip, tanh_end, tanh_start
 from causal_gensim.noise._jit import BLOCK, Array, inline, kernel, wide_vectors
 
 
@@ -71,8 +71,13 @@ def add_units(
             for i in range(inner.size):
                 inner[i] = bias
             _add_terms(codes, values, low + first, terms, unit, inner)
+            # tanh, in three short loops whose rounds the processor can overlap.
             for i in range(inner.size):
-                total[i] += output * tanh(inner[i])
+                inner[i] = tanh_start(inner[i])
+            for i in range(inner.size):
+                inner[i] = bounded_exp(inner[i])
+            for i in range(inner.size):
+                total[i] += output * tanh_end(inner[i])
 
 
 @kernel

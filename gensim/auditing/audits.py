@@ -49,7 +49,7 @@ def audit(release: PathLike | Release) -> dict[str, Any]:
         lists each check's status. ``"sets"`` has the baselines and the ceiling of each test set.
     """
     opened = replace(open_release(release), _checked=False)  # A changed file is a finding here.
-    if opened.bare:
+    if opened._bare:
         raise ReleaseError(f"{opened.path} is a plain See.4C folder, with no truth to audit.")
     findings = [seed_finding(opened), *file_findings(opened)]
     with hushed():  # Reading a table again would repeat all that the build said.
@@ -143,9 +143,9 @@ def _fidelity(problem: Problem) -> tuple[dict[str, Any] | None, str]:
 def _of_video(
     release: Release, findings: list[Finding]
 ) -> tuple[dict[str, Any], str, list[Section]]:
-    from causal_gensim.forecasting.plan import STEPS_PER_CLIP
-    from causal_gensim.forecasting.previews import contact_sheet
-    from causal_gensim.forecasting.scores import reference_errors, rmse, stored_steps
+    from causal_gensim.building.previews import contact_sheet
+    from causal_gensim.planning.video_plan import STEPS_PER_CLIP
+    from causal_gensim.scoring.video import reference_errors, rmse, stored_steps
 
     errors = reference_errors(release)
     touched = np.isin(np.arange(release.manifest["steps"]), release.manifest["manipulated_steps"])

@@ -117,8 +117,8 @@ def baseline(release: PathLike | Release, out: PathLike, *, features: str = "all
     )
     with new_folder(folder) as root:
         if opened.kind == "video":
-            from causal_gensim.forecasting.files import write_forecast
-            from causal_gensim.forecasting.scores import stored_steps
+            from causal_gensim.formats.frames import write_forecast
+            from causal_gensim.scoring.video import stored_steps
 
             for step in stored_steps(opened):
                 write_forecast(root / f"Y{step.number}.h5", step.frames[[-1] * len(step.answer)])

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, final
 import numpy as np
 
 from causal_gensim.noise.records import Floats
+from causal_gensim.planning.plan import Plan
+from causal_gensim.planning.plans import plan_release
 from causal_gensim.recipes.loading import load_recipe
-from causal_gensim.releases.plan import Plan
-from causal_gensim.releases.planning import plan_release
 from causal_gensim.releases.release import Release
 
 MAX_ROWS, MAX_CELLS = 50_000, 20_000_000

@@ -100,7 +100,7 @@ class _Search:
         self.answers = self._answers() if release.kind == "video" else {}
 
     def _answers(self) -> dict[bytes, str]:
-        from causal_gensim.forecasting.scores import stored_steps
+        from causal_gensim.scoring.video import stored_steps
 
         moving = (step for step in stored_steps(self.release) if np.ptp(step.answer, axis=0).any())
         return {b"".join(map(_mark, s.answer)): f"the answer to step {s.number}" for s in moving}
@@ -172,7 +172,7 @@ class _Search:
         return next((f"the answers in {name}" for name in found), None)
 
     def _in_frames(self, content: bytes) -> str | None:
-        from causal_gensim.forecasting.files import read_frames
+        from causal_gensim.formats.frames import read_frames
 
         horizon = self.release.manifest["horizon"]
         with contextlib.suppress(GensimError):

@@ -11,9 +11,9 @@ from scipy import sparse, stats
 
 from causal_gensim.auditing.findings import ALARM, Finding, finding
 from causal_gensim.auditing.problems import Problem
+from causal_gensim.building.verifying import disagreements, table_is_absent
 from causal_gensim.noise.errors import listing
 from causal_gensim.noise.records import Floats
-from causal_gensim.releases.verifying import disagreements, table_is_absent
 
 TELLING = 0.25
 """How far from 0.5 a sortability must be for a warning. One graph's is often 0.15 away."""

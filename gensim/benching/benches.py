@@ -16,16 +16,16 @@ from typing import Any
 import pandas as pd
 
 from causal_gensim import __version__
-from causal_gensim.benching.components import built_in, load_component
 from causal_gensim.benching.contexts import MAX_RUNS, ComponentEntry, load_context
 from causal_gensim.benching.datasets import Dataset, datasets_of
 from causal_gensim.benching.plots import plot
+from causal_gensim.building.builds import DEFAULT_FOLDER
+from causal_gensim.components.loading import built_in, load_component
 from causal_gensim.formats.text import PathLike, csv_text, replacing, write_text
 from causal_gensim.generators.engine import thread_count
 from causal_gensim.generators.mechanisms.base import refuse_repeats
 from causal_gensim.noise.errors import GensimError, SubmissionError
 from causal_gensim.recipes.loading import Origin
-from causal_gensim.releases.building import DEFAULT_FOLDER
 from causal_gensim.running.processes import HungError, Process
 from causal_gensim.scheduling.crews import hired
 

@@ -10,14 +10,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from causal_gensim.benching.components import MAPPINGS
 from causal_gensim.benching.contexts import MAX_RUNS, DatasetEntry
+from causal_gensim.building.builds import build
+from causal_gensim.components.loading import MAPPINGS
 from causal_gensim.exporting.environments import TRAIN, environments, write_dataset
 from causal_gensim.formats import causalbench
 from causal_gensim.noise.errors import GensimError, hushed, located, match
 from causal_gensim.presets import preset_names
 from causal_gensim.recipes.loading import load_recipe
-from causal_gensim.releases.building import build
 from causal_gensim.releases.release import Release, open_release
 
 

@@ -50,6 +50,6 @@ def install() -> None:
 
 
 def adjmat_to_graph(adjmat: Any, nodes: list[str], weight: str = "strength") -> Any:
-    from causal_gensim.benching.kit.tasks import Helpers
+    from causal_gensim.components.kit.tasks import Helpers
 
     return Helpers.adjmat_to_graph(adjmat, nodes, weight)

@@ -82,7 +82,7 @@ def sample(
     """Draw rows from a model into one file. A large Parquet table becomes a folder of parts."""
     from causal_gensim.formats.samples import write_sample
     from causal_gensim.noise.streams import draw_seed
-    from causal_gensim.releases.clamps import variable
+    from causal_gensim.planning.clamps import variable
 
     held = natural = cg.load_model(model)
     for clamp in do or ():

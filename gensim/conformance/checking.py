@@ -56,7 +56,7 @@ def _command(line: str) -> Scorer:
 
     def scorer(case: Case) -> Callable[..., Any]:
         def call(*_: object) -> Any:
-            question = case.to_json(answer=False) + "\n"
+            question = case._to_json(answer=False) + "\n"
             done = subprocess.run(
                 words, input=question, capture_output=True, text=True, timeout=COMMAND_SECONDS
             )

@@ -78,7 +78,7 @@ class Case:
         given = "".join(f"\n  {key} = {value}" for key, value in self.inputs.items())
         return f"{self}: expected {wanted}, and got {found}{given}"
 
-    def to_json(self, *, answer: bool = True) -> str:
+    def _to_json(self, *, answer: bool = True) -> str:
         data: dict[str, Any] = {"score": self.score, "name": self.name, "inputs": self.inputs}
         if answer:
             known = self.expected is not None
@@ -122,7 +122,7 @@ def write_cases(folder: Path) -> int:
         f"| {name} | {', '.join(inspect.signature(f).parameters)} | {f.__doc__} |\n"
         for name, f in SCORES.items()
     )
-    texts = {f"{case.score}/{case.name}.json": case.to_json() + "\n" for case in cases()}
+    texts = {f"{case.score}/{case.name}.json": case._to_json() + "\n" for case in cases()}
     texts["README.md"] = _README + "".join(rows)
     if (readme := folder / "README.md").is_file() and not readme.read_bytes().startswith(
         _README[:30].encode()

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from causal_gensim.benching.components import MAPPINGS, Component, built_in
+from causal_gensim.components.loading import MAPPINGS, Component, built_in
 from causal_gensim.exporting.environments import TRAIN, environments, write_dataset
 from causal_gensim.exporting.files import opened_for, write_zip
 from causal_gensim.exporting.sources import as_one_file

@@ -199,7 +199,7 @@ def _write_phase(
     streamed = [file for file in files if file.startswith("private/adapt/")]
     truth = [f for f in files if f.endswith(scored) or f.startswith("private/oracle/")]
     _write_part(release, [*truth, *streamed], folder / "reference_data")
-    extra = "from causal_gensim.forecasting import scores\n" * video
+    extra = "from causal_gensim.scoring import video\n" * video
     _write_program("score.py", "$input $output", folder / "scoring_program", extra)
     write_text(folder / "scoring_program/columns.json", json.dumps(columns))
     parts, seconds = ["scoring_program", "reference_data"], _SCORING_SECONDS

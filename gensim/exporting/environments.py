@@ -14,9 +14,9 @@ from causal_gensim.formats.graphs import as_graph
 from causal_gensim.formats.text import csv_text, inert, write_text
 from causal_gensim.noise.errors import ReleaseError
 from causal_gensim.noise.records import Floats
+from causal_gensim.planning.plan import Plan
+from causal_gensim.planning.plans import plan_release
 from causal_gensim.recipes.loading import load_recipe
-from causal_gensim.releases.plan import Plan
-from causal_gensim.releases.planning import plan_release
 from causal_gensim.releases.release import Release
 from causal_gensim.scoring.graph_entries import observed_graph
 

@@ -15,7 +15,7 @@ from causal_gensim.releases.release import Release, open_release
 
 def opened_for(release: PathLike | Release, out: PathLike) -> tuple[Release, Path]:
     opened, path = open_release(release), Path(out).expanduser()
-    if opened.bare:
+    if opened._bare:
         raise ReleaseError(f"{opened.path} is a plain See.4C folder. Export a release.")
     if path.resolve().is_relative_to(opened.path.resolve()):
         raise ReleaseError(f"{path} lies inside the release. Choose a place outside it.")

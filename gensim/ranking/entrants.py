@@ -69,8 +69,8 @@ def last_complete(release: Release, entries: list[Path]) -> tuple[Standing | Non
 
 def _standing(release: Release, source: Path) -> Standing:
     if release.kind == "video":
-        from causal_gensim.forecasting.plan import STEPS_PER_CLIP
-        from causal_gensim.forecasting.scores import submitted_errors
+        from causal_gensim.planning.video_plan import STEPS_PER_CLIP
+        from causal_gensim.scoring.video import submitted_errors
 
         errors = submitted_errors(release, source)
         steps, rmse = errors.mean(axis=1), float(np.sqrt(errors.mean()))

@@ -1,1 +1,1 @@
-"""Releases: planned from a recipe, written, opened and verified."""
+"""A finished release: its manifest, and reading its files."""

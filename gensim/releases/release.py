@@ -58,10 +58,12 @@ class Release:
 
     @property
     def name(self) -> str:
+        """The prefix of its files."""
         return str(self.manifest["name"])
 
     @property
     def seed(self) -> int | None:
+        """The seed, given or drawn. Keep it secret."""
         return self.manifest.get("seed")
 
     @property
@@ -70,7 +72,7 @@ class Release:
         return str(self.manifest["task"]["kind"])
 
     @property
-    def bare(self) -> bool:
+    def _bare(self) -> bool:
         """Whether this is a plain See.4C folder, with no manifest and no truth but its frames."""
         return "format" not in self.manifest
 

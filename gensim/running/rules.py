@@ -16,9 +16,9 @@ import numpy as np
 from causal_gensim.formats.writers import number_lines
 from causal_gensim.noise.errors import SubmissionError, located
 from causal_gensim.noise.records import Floats
+from causal_gensim.planning.plan import Plan
+from causal_gensim.planning.plans import plan_release
 from causal_gensim.recipes.loading import load_recipe
-from causal_gensim.releases.plan import Plan
-from causal_gensim.releases.planning import plan_release
 from causal_gensim.releases.release import Release
 from causal_gensim.running.processes import Process
 from causal_gensim.running.workspaces import Workspace

@@ -7,13 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from causal_gensim.forecasting.scores import video_figures
 from causal_gensim.formats.text import PathLike, replacing, write_text
 from causal_gensim.noise.errors import GensimError, located
 from causal_gensim.noise.records import number
 from causal_gensim.releases.release import Release, open_release
 from causal_gensim.running.video import run_video
 from causal_gensim.running.workspaces import workspace
+from causal_gensim.scoring.video import video_figures
 
 SCORES = "scores.txt"
 TABULAR_SECONDS = 3600

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from causal_gensim.forecasting.scores import checked_errors, stored_steps, stream_file
 from causal_gensim.noise.errors import SubmissionError, located
 from causal_gensim.noise.records import Floats
 from causal_gensim.releases.release import Release
 from causal_gensim.running.processes import Process
 from causal_gensim.running.workspaces import Workspace
+from causal_gensim.scoring.video import checked_errors, stored_steps, stream_file
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ def run_video(
 ) -> tuple[Floats, float]:
     """Return the errors by step and horizon, and the CPU time. The forecasts are left in `kept`."""
     inputs, outputs = space.root / "input", space.root / "output"
-    public = release.path if release.bare else release.path / "public"
+    public = release.path if release._bare else release.path / "public"
     for folder in (inputs / "adapt", inputs / "train", outputs):
         folder.mkdir(parents=True)
     for path in (*public.glob("train/*/*.h5"), *public.glob("clamps.csv")):

@@ -26,7 +26,7 @@ def score(release: PathLike | Release, submission: PathLike) -> dict[str, Any]:
     """
     opened, source = open_release(release), Path(submission).expanduser()
     if opened.kind == "video":
-        from causal_gensim.forecasting.scores import submitted_errors, video_figures
+        from causal_gensim.scoring.video import submitted_errors, video_figures
 
         return video_figures(opened, submitted_errors(opened, source))
     if opened.kind in ("graph", "series") or is_graph_file(source):

@@ -7,10 +7,10 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import causal_gensim as cg
-from causal_gensim.forecasting.scores import frame_errors, rmse
 from causal_gensim.formats.graphs import Graph
 from causal_gensim.scoring import metrics
 from causal_gensim.scoring.parsing import parse_features, parse_predictions
+from causal_gensim.scoring.video import frame_errors, rmse
 from support import coins
 
 

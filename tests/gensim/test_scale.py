@@ -15,8 +15,8 @@ import pandas as pd
 import pytest
 
 import causal_gensim as cg
+from causal_gensim.building import jobs
 from causal_gensim.formats import writers
-from causal_gensim.releases import jobs
 from causal_gensim.scheduling import crews
 from causal_gensim.scoring import metrics, spools
 from support import contents, small_release
@@ -111,7 +111,7 @@ def test_shards_of_another_plan_or_damaged_ones_are_not_used(change, tmp_path, m
 KILLED = """
 import os, shutil, sys
 import causal_gensim as cg
-from causal_gensim.releases import jobs
+from causal_gensim.building import jobs
 owner, name, left = jobs if sys.argv[1] != "move" else shutil, sys.argv[1], int(sys.argv[2])
 real = getattr(owner, name)
 def dying(*arguments):

@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 import causal_gensim as cg
-from causal_gensim.benching.components import MAPPINGS, built_in
+from causal_gensim.components.loading import MAPPINGS, built_in
 from causal_gensim.formats.graphs import Graph
 from support import SECRET_SEED, small_release
 

@@ -19,7 +19,7 @@ from pydantic import BaseModel
 import causal_gensim as cg
 from causal_gensim.benching.contexts import Context
 from causal_gensim.cli import app
-from causal_gensim.forecasting.files import read_frames
+from causal_gensim.formats.frames import read_frames
 from causal_gensim.formats.readers import read_cells
 from causal_gensim.presets import preset_names
 from causal_gensim.recipes.schema import Recipe
@@ -49,7 +49,9 @@ def sections(annotation):
 def keys(name, section):
     defaults = {key: field.default for key, field in section.model_fields.items()}
     plain = (str, int, float, tuple)
-    yield f"{name}: " + " ".join(f"{k}={v}" if isinstance(v, plain) else k for k, v in defaults.items())
+    yield f"{name}: " + " ".join(
+        f"{k}={v}" if isinstance(v, plain) else k for k, v in defaults.items()
+    )
     for key, field in section.model_fields.items():
         for inner in sections(field.annotation):
             yield from keys(f"{name}.{key}", inner)
@@ -87,7 +89,9 @@ class TestStoredRelease:
     def test_it_gives_its_scores(self, folder):
         expected = json.loads((folder / "scores.json").read_text())
         scores = cg.score(folder, folder / "entry")
-        flat = [pd.json_normalize(result).iloc[0].explode().dropna() for result in (expected, scores)]
+        flat = [
+            pd.json_normalize(result).iloc[0].explode().dropna() for result in (expected, scores)
+        ]
         # The mean of a few random graphs depends on NumPy's generator.
         kept = [key for key in flat[0].index.unique() if not key.startswith("random.")]
         assert flat[1][kept].tolist() == pytest.approx(flat[0][kept].tolist())
@@ -101,7 +105,9 @@ class TestStoredRelease:
                 assert (rebuilt / name).read_bytes() == (folder / name).read_bytes(), name
 
 
-@pytest.mark.parametrize("path", sorted(HERE.glob("version-*/*/sample.csv")), ids=lambda p: p.parent.name)
+@pytest.mark.parametrize(
+    "path", sorted(HERE.glob("version-*/*/sample.csv")), ids=lambda p: p.parent.name
+)
 def test_a_stored_model_and_seed_give_the_same_rows(path, gensim):
     model = next(path.parent.rglob("model.json"))
     assert gensim("sample", model, "-n", 5, "--seed", 7, "-o", "sample.csv").status == 0
@@ -110,10 +116,12 @@ def test_a_stored_model_and_seed_give_the_same_rows(path, gensim):
 
 @pytest.mark.parametrize(
     ("name", "opener"),
-    [("manifest.json", lambda root: cg.open_release(root.parent)),
-     ("model.json", lambda root: cg.load_model(root / "model.json")),
-     ("recipe.yaml", lambda root: cg.build(root / "recipe.yaml", root / "out")),
-     ("probes.json", lambda root: cg.build(root / "recipe.yaml", root / "out"))],
+    [
+        ("manifest.json", lambda root: cg.open_release(root.parent)),
+        ("model.json", lambda root: cg.load_model(root / "model.json")),
+        ("recipe.yaml", lambda root: cg.build(root / "recipe.yaml", root / "out")),
+        ("probes.json", lambda root: cg.build(root / "recipe.yaml", root / "out")),
+    ],
 )
 def test_a_newer_format_asks_for_an_upgrade(name, opener, tmp_path):
     root = shutil.copytree(HERE / "version-1/lucap/private", tmp_path / "private")

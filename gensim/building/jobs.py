@@ -1,0 +1,138 @@
+"""The jobs of a build: each is done once, by any thread or machine, and leaves a receipt.
+
+A job writes into a folder of its own. Its files then move into the release, and its receipt records
+their sizes, times and checksums. A job with a true receipt is not done again.
+"""
+
+import json
+import logging
+import shutil
+import tempfile
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple, final
+
+from causal_gensim.building.staging import NEW
+from causal_gensim.formats.text import write_text
+from causal_gensim.noise.errors import GensimError, InterruptionError
+from causal_gensim.planning.plans import plan_release
+from causal_gensim.recipes.loading import load_recipe
+from causal_gensim.releases.manifest import sha256, write_manifest
+from causal_gensim.scheduling.crews import Crew, Threads
+
+log = logging.getLogger(__name__)
+
+_RECEIPTS, _SCRATCH = "receipts", "scratch"
+_PLANNING = threading.Lock()
+
+
+class Job(NamedTuple):
+    name: str
+    number: int
+    size: int
+    """Its rows or clips."""
+
+
+class Made(NamedTuple):
+    result: Any
+    """Plain data."""
+    copies: Mapping[str, str] = {}
+    """Further files to make, each with the file that it repeats."""
+
+
+Work = Callable[[Any, Job, Path], Made]
+"""Writes one job of a plan into an empty folder, under the paths of the release."""
+
+
+@final
+class Site:
+    """The work in a stage's folder."""
+
+    def __init__(
+        self, folder: Path, plan: Any, crew: Crew, progress: Callable[[int, int], None]
+    ) -> None:
+        self.root, self._folder, self._crew, self._progress = folder / NEW, folder, crew, progress
+        self._plan = plan if isinstance(crew, Threads) else None  # A worker makes its own.
+        self._digests: dict[str, str] = {}
+        shutil.rmtree(folder / _SCRATCH, ignore_errors=True)
+        for part in (_RECEIPTS, _SCRATCH):
+            (folder / part).mkdir(exist_ok=True)
+        self.begun = any((folder / _RECEIPTS).iterdir())
+
+    @staticmethod
+    def root_of(scratch: Path) -> Path:
+        """Return the unfinished release, given a job's folder."""
+        return scratch.parents[1] / NEW
+
+    def bytes_written(self) -> int:
+        return sum(path.stat().st_size for path in self.root.rglob("*") if path.is_file())
+
+    def done(self, job: Job, spent: tuple[str, ...] = ()) -> dict[str, Any] | None:
+        """Return a job's receipt if it is true. Files in the folders `spent` may be gone."""
+        try:
+            receipt: dict[str, Any] = json.loads(_receipt(self._folder, job).read_bytes())
+            kept = ((n, said) for n, said in receipt["files"].items() if not n.startswith(spent))
+            return receipt if all(_stamp(self.root / n) == said[1:] for n, said in kept) else None
+        except (OSError, ValueError):
+            return None
+
+    def run(self, work: Work, jobs: Sequence[Job], spent: tuple[str, ...] = ()) -> dict[Job, Any]:
+        """Do the jobs that are not done, and return the results of all."""
+        receipts = {job: found for job in jobs if self.begun and (found := self.done(job, spent))}
+        done, total = (sum(job.size for job in group) for group in (receipts, jobs))
+        if done:
+            log.info("Going on from %d of %d finished shards.", len(receipts), len(jobs))
+        waiting = [job for job in jobs if job not in receipts]
+        for job, receipt in self._crew.map(partial(_do, work, self._plan, self._folder), waiting):
+            receipts[job] = receipt
+            if job.size:
+                self._progress(done := done + job.size, total)
+        for receipt in receipts.values():
+            self._digests |= {name: said[0] for name, said in receipt["files"].items()}
+        return {job: receipt["result"] for job, receipt in receipts.items()}
+
+    def finish(self, texts: Mapping[str, str], summary: dict[str, Any]) -> None:
+        for name, text in texts.items():
+            (self.root / name).parent.mkdir(exist_ok=True)
+            write_text(self.root / name, text)
+        write_manifest(self.root, summary, self._digests)
+
+
+def _receipt(folder: Path, job: Job) -> Path:
+    return folder / _RECEIPTS / f"{job.name}-{job.number}.json"
+
+
+def _stamp(path: Path) -> list[int]:
+    return [(found := path.stat()).st_size, found.st_mtime_ns]
+
+
+def _do(work: Work, plan: Any, folder: Path, job: Job) -> tuple[Job, dict[str, Any]]:
+    if plan is None:
+        with _PLANNING:
+            plan = _planned(folder)
+    with tempfile.TemporaryDirectory(dir=folder / _SCRATCH) as name:
+        result, copies = work(plan, job, scratch := Path(name))
+        written = (path for path in scratch.rglob("*") if path.is_file())
+        digests = {path.relative_to(scratch).as_posix(): sha256(path) for path in written}
+        for copy, original in copies.items():
+            (scratch / copy).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(scratch / original, scratch / copy)
+            digests[copy] = digests[original]
+        files = {}
+        for file, digest in digests.items():
+            (place := folder / NEW / file).parent.mkdir(parents=True, exist_ok=True)
+            files[file] = [digest, *_stamp((scratch / file).replace(place))]
+        receipt = {"files": files, "result": result}
+        write_text(_receipt(folder, job), json.dumps(receipt))
+    return job, receipt
+
+
+@lru_cache(maxsize=2)
+def _planned(folder: Path) -> Any:
+    """The folder's name is a hash of the plan, so the cache cannot go stale."""
+    try:
+        return plan_release(*load_recipe(folder / NEW / "private/recipe.yaml", {}))
+    except GensimError as error:
+        raise InterruptionError(f"on a worker: {error}") from None

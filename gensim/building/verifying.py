@@ -1,0 +1,114 @@
+"""`verify`: is a release whole, and is it what its model and recipe say?"""
+
+import itertools
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from causal_gensim.building.tables import split_files
+from causal_gensim.formats.readers import read_cells
+from causal_gensim.formats.text import PathLike
+from causal_gensim.noise.errors import GensimError, ReleaseError
+from causal_gensim.planning.plan import Plan, Split
+from causal_gensim.planning.plans import plan_release
+from causal_gensim.planning.truth import summary, truth_files
+from causal_gensim.recipes.loading import load_recipe
+from causal_gensim.recipes.schema import Recipe
+from causal_gensim.releases.manifest import files_in
+from causal_gensim.releases.release import Release, open_release
+
+if TYPE_CHECKING:
+    from causal_gensim.planning.video_plan import VideoPlan
+
+log = logging.getLogger(__name__)
+
+
+def verify(release: PathLike | Release) -> list[str]:
+    """Return what is wrong with a release; an empty list means that it is sound.
+
+    Every checksum is checked, and public/ may hold nothing else. Then the truth files and every
+    row are made again from the stored model and recipe, and compared.
+    """
+    opened = open_release(release)
+    if opened._bare:
+        raise ReleaseError(f"{opened.path} is a plain See.4C folder, with no checksums to verify.")
+    listed = opened.manifest["files"]
+    faults = [fault for name in listed if (fault := opened._fault(name))]
+    faults += [
+        f"{name} is not part of the release. Remove it before handing out public/."
+        for name in files_in(opened.path)
+        if name.startswith("public/") and name not in listed
+    ]
+    try:
+        return faults or list(disagreements(opened))
+    except GensimError as error:
+        return [str(error)]
+
+
+def table_is_absent(recipe: Recipe) -> bool:
+    return Path(recipe.table or "").is_absolute() and not Path(recipe.table or "").exists()
+
+
+def disagreements(release: Release) -> Iterator[str]:
+    recipe, origin = load_recipe(release._file("private/recipe.yaml"), {})
+    if table_is_absent(recipe):
+        log.warning("Only checksums were checked, as the table is not at %s.", recipe.table)
+        return
+    if recipe.video and recipe.video.footage:
+        log.warning("Only checksums were checked, as decoders of footage differ.")
+        return
+    plan = plan_release(recipe, origin)
+    yield from _of_tables(release, plan) if isinstance(plan, Plan) else _of_video(release, plan)
+
+
+def _of_texts(release: Release, said: dict[str, Any], truth: dict[str, str]) -> list[str]:
+    for key, value in said.items():
+        if release.manifest.get(key) != value:
+            raise ReleaseError(f"The manifest's {key!r} disagrees with the recipe.")
+    wrong = (name for name in truth if release._file(name).read_bytes() != truth[name].encode())
+    return [f"{name} disagrees with the model and recipe." for name in wrong]
+
+
+def _of_video(release: Release, plan: "VideoPlan") -> Iterator[str]:
+    from causal_gensim.formats.frames import read_frames
+    from causal_gensim.planning.video_truth import FACTORS, factor_lines, video_summary, video_truth
+
+    yield from _of_texts(release, video_summary(plan), video_truth(plan))
+    if plan.model:
+        with release._file(FACTORS).open(encoding="utf-8", newline="") as file:
+            if any(a != b for a, b in itertools.zip_longest(file, factor_lines(plan))):
+                yield f"{FACTORS} disagrees with the model and recipe."
+    for clip in plan.clips():
+        for name, frames, _ in plan.files(*clip):
+            if not np.array_equal(read_frames(release._file(name)), frames):
+                yield f"{name} does not hold the frames that the model and seed give."
+
+
+def _of_tables(release: Release, plan: Plan) -> Iterator[str]:
+    yield from _of_texts(release, summary(plan), truth := truth_files(plan))
+    for name in release.manifest["files"].keys() - truth.keys():
+        if "_feat." in name:
+            yield f"{name} is not something that the recipe discloses."
+    checked = set()
+    for stem, split in plan.splits().items():
+        for part, name in split_files(plan, stem).items():
+            content = (split, part, *map(release.manifest["files"].get, release._parts(name)))
+            if content not in checked and not _holds(release.path / name, split, part):
+                yield f"{name} does not hold the rows that the model and seed give."
+            checked.add(content)
+
+
+def _holds(path: Path, split: Split, part: str) -> bool:
+    start = 0
+    try:
+        for cells in read_cells(path):
+            expected = np.atleast_2d(getattr(split.block(start, len(cells)), part)).T
+            if not np.array_equal(cells, expected, equal_nan=True):
+                return False
+            start += len(cells)
+    except (ValueError, OSError, KeyError):  # Not a data file at all.
+        return False
+    return start == split.rows

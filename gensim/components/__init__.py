@@ -1,0 +1,1 @@
+"""The tasks, models and metrics of benchmarks, in CausalBench's convention."""

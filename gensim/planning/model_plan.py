@@ -1,0 +1,182 @@
+"""Planning a release whose rows are drawn from a model."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from causal_gensim.generators.engine import Sampler
+from causal_gensim.generators.graphs import relatives
+from causal_gensim.generators.layout import Batch, Column
+from causal_gensim.generators.marginals import state_shares
+from causal_gensim.generators.model import Model
+from causal_gensim.noise.errors import RecipeError
+from causal_gensim.noise.measurement import Rows
+from causal_gensim.noise.streams import PILOT, Draws, Stream
+from causal_gensim.planning.clamps import Regime, experiments_and_sets, roles
+from causal_gensim.planning.features import Feature, choose_features, column_numbers, on_grid
+from causal_gensim.planning.instrument import Instrument
+from causal_gensim.planning.plan import Block, Plan, SetPlan, Split
+from causal_gensim.planning.sources import model_and_target, stored_model_keys
+from causal_gensim.planning.tasks import choose_task
+from causal_gensim.probing import designs
+from causal_gensim.recipes.loading import Origin
+from causal_gensim.recipes.schema import NO_TARGET, Recipe
+
+
+def plan_model(recipe: Recipe, given: Model | None, origin: Origin) -> Plan:
+    """`given` is the recipe's own model, if it has one."""
+    stream = Stream.of(recipe.seed, "release")
+    model, target = model_and_target(recipe, given, origin, stream)
+    with origin.at("positive" if recipe.positive else "target"):
+        name = target or ""
+        states = model._layout.states.get(name)
+        task = choose_task(
+            target, states, recipe.positive, lambda: state_shares(model, [name])[name]
+        )
+    with origin.at("probes"):
+        model, probes = _with_probes(model, target, recipe, origin, stream)
+    features = choose_features(model, roles(model, target), probes, recipe, stream.child("columns"))
+    features, recipe = on_grid(features, recipe, origin)
+    with origin.at("selection"):
+        model._sampler(stream)  # Refuses a selection that accepts too little.
+    pilot = partial(model._sampler(PILOT).rows, 0)
+    instrument = Instrument(features, pilot, recipe, origin, stream, gaps=model._layout.gaps)
+    experiments, regimes = experiments_and_sets(model, target, list(probes), recipe, origin, stream)
+
+    def measured(batch: Batch, rows: Rows, *, training: bool) -> Block:
+        targets = None if target is None else task.labels(batch.column(target))
+        return Block(instrument.read(batch, rows, training=training), targets)
+
+    def split(
+        sampler: Sampler, own: Stream, rows: int, *, training: bool = False, adversary: Any = None
+    ) -> Split:
+        def block(start: int, size: int) -> Block:
+            batch = sampler.rows(start, size)
+            if adversary:
+                adversary.swap(batch, start)
+            return measured(batch, Rows(own, start, size), training=training)
+
+        return Split(rows, block)
+
+    sets = []
+    for k, (wanted, regime) in enumerate(zip(recipe.test_sets, regimes, strict=True)):
+        own, rows = stream.child("test", recipe.phase, str(k)), wanted.rows or recipe.test_rows
+        touched = frozenset(regime.clamps).union(probes if wanted.probes != "natural" else ())
+        blanket, adversary, relevant = None, None, []
+        if target is not None:
+            blanket = regime.model.markov_blanket(target)
+            lineal, connected = relatives(regime.model._parents, target)
+            real = frozenset(model.variables if probes else ()).difference(probes)
+            levels = blanket, blanket | lineal, connected
+            relevant = [real.union(level if wanted.probes == "natural" else ()) for level in levels]
+        with origin.at("test_sets", k):
+            if wanted.twins and not touched:
+                raise RecipeError("twins are a set's rows without its clamps, and it has none.")
+            if wanted.probes == "adversarial":  # It reads the label, so it is no clamp.
+                from causal_gensim.probes.models import Adversary
+
+                donors = own.child("donors")
+                adversary = Adversary(regime.model, name, list(probes), wanted.strength, donors)
+                blanket = None
+            test = split(regime.model._sampler(own), own, rows, adversary=adversary)
+        twins = (
+            split(model._sampler(own, twin_of=regime.model), own, rows) if wanted.twins else None
+        )
+        sets.append(
+            SetPlan(
+                f"{recipe.name}{k}",
+                test,
+                twins,
+                touched,
+                wanted.disclosed,
+                blanket,
+                relevant,
+                regime.model,
+                own,
+            )
+        )
+
+    own = stream.child("train")
+    train = split(model._sampler(own), own, recipe.train_rows, training=True)
+    if experiments:
+        with origin.at("experiments"):
+            mixture = _Mixture(model, experiments, features, own)
+
+        def block(start: int, size: int) -> Block:
+            batch, record = mixture.rows(start, size)
+            return measured(batch, Rows(own, start, size), training=True)._replace(manip=record)
+
+        train = Split(recipe.train_rows, block)
+
+    settled: dict[str, Any] = {
+        "seed": stream.seed,
+        "target": target or NO_TARGET,
+        "positive": [str(state) for state in task.positive] or None,
+        "test_sets": [regime.resolved for regime in regimes],
+        "experiments": [regime.resolved for regime in experiments],
+    }
+    if recipe.probes:
+        settled["probes"] = recipe.probes.model_copy(update={"design": designs.FILE})
+    return Plan(
+        recipe=recipe.model_copy(update=settled | stored_model_keys(recipe, origin)),
+        task=task,
+        features=features,
+        fields=instrument.fields(show_names=recipe.show_names),
+        train=train,
+        sets=sets,
+        edges=[
+            (cause, effect, 0) for effect in model.mechanisms for cause in model._parents[effect]
+        ],
+        model=model,
+        probes={"kinds": probes} if probes else None,
+    )
+
+
+def _with_probes(
+    model: Model, target: str | None, recipe: Recipe, origin: Origin, stream: Stream
+) -> tuple[Model, dict[str, str]]:
+    if recipe.probes is None:
+        return model, {}
+    if target is None:
+        raise RecipeError("probes need a target. Name one.")
+    if stored := designs.stored_design(recipe.probes, origin):
+        kinds = stored.get("kinds")
+        if not (isinstance(kinds, dict) and kinds.keys() <= set(model.variables)):
+            raise RecipeError("these probes were made for another model. Leave design empty.")
+        return model, kinds
+    from causal_gensim.probes.models import probe_model
+
+    return probe_model(model, target, designs.options_of(recipe.probes), stream.child("probes"))
+
+
+class _Mixture:
+    """Training rows of which each comes from one experiment, or else from the natural model."""
+
+    def __init__(
+        self,
+        model: Model,
+        experiments: Sequence[Regime],
+        features: Sequence[Feature],
+        stream: Stream,
+    ) -> None:
+        self._bounds = np.cumsum([regime.resolved.share for regime in experiments]) * 2**32
+        if self._bounds[-1] > 2**32 + 1:
+            raise RecipeError(
+                f"the shares sum to {self._bounds[-1] / 2**32:g}. Keep them within 1."
+            )
+        self._samplers = [m._sampler(stream) for m in (*(e.model for e in experiments), model)]
+        self._clamped = np.zeros((len(features), len(self._samplers)), np.int8)
+        for k, regime in enumerate(experiments):
+            self._clamped[np.array(column_numbers(features, regime.clamps), int) - 1, k] = 1
+        self._key = stream.child("experiments").key("")
+
+    def rows(self, start: int, size: int) -> tuple[Batch, Column]:
+        which = np.searchsorted(self._bounds, Draws(self._key, start, size).words(), "right")
+        batch = self._samplers[-1].layout.allocate(size)
+        for k in np.unique(which):
+            places = np.flatnonzero(which == k)
+            part = self._samplers[k].at(start + places)
+            batch.codes[:, places], batch.values[:, places] = part.codes, part.values
+        return batch, self._clamped[:, which]

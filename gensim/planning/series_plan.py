@@ -1,0 +1,150 @@
+"""Planning a release whose rows are the steps of a lagged model."""
+
+from functools import partial
+from typing import Any
+
+from causal_gensim.formats.text import csv_text
+from causal_gensim.generators.lagged.designs import random_lagged_model
+from causal_gensim.generators.lagged.model import LaggedModel
+from causal_gensim.generators.manipulations import Randomize, as_manipulation
+from causal_gensim.noise.errors import RecipeError
+from causal_gensim.noise.measurement import Rows
+from causal_gensim.noise.streams import PILOT, Stream
+from causal_gensim.planning.clamps import named_clamps, picked, variable
+from causal_gensim.planning.features import choose_features
+from causal_gensim.planning.instrument import Instrument
+from causal_gensim.planning.plan import Block, Plan, SetPlan, Split
+from causal_gensim.planning.sources import stored_model_keys
+from causal_gensim.planning.tasks import Task
+from causal_gensim.recipes.loading import Origin, allow_only
+from causal_gensim.recipes.schema import NO_TARGET, Recipe
+
+BLANKET_LAGS = 4
+"""A blanket is listed out to so many times the longest lag, or to its end if that is further."""
+
+_KEYS = (
+    *("series", "model", "hidden", "target", "steps", "train_rows", "test_rows", "test_sets"),
+    *("format", "shard_rows", "phase", "shuffle_columns", "show_names", "private_test_data"),
+    *("measurement_noise", "missing", "quantise"),
+)
+_AUTOMATIC = "auto"
+
+
+def plan_series(recipe: Recipe, given: Any, origin: Origin) -> Plan:
+    """`given` is the recipe's own model, if it has one."""
+    allow_only(recipe, origin, _KEYS, "a time series")
+    stream = Stream.of(recipe.seed, "release")
+    model = _model(recipe, given, origin, stream)
+    with origin.at("target"):
+        target = _target(model, recipe.target, stream)
+    role = _roles(model, target)
+    features = choose_features(model, role, {}, recipe, stream.child("columns"))
+    pilot = partial(model._sampler(PILOT).rows, 0)
+    instrument = Instrument(features, pilot, recipe, origin, stream, gaps=False)
+    train_rows, test_rows = (
+        getattr(recipe, key) if key in recipe.model_fields_set or not recipe.steps else recipe.steps
+        for key in ("train_rows", "test_rows")
+    )
+
+    def split(made: LaggedModel, own: Stream, rows: int) -> Split:
+        run = made._sampler(own)
+
+        def block(start: int, size: int) -> Block:
+            cells = instrument.read(run.rows(start, size), Rows(own, start, size), training=False)
+            return Block(cells, None)
+
+        return Split(rows, block)
+
+    others = {name: kind for name, kind in role.items() if name != target}
+    causes = {n: [c for c, _ in model.mechanisms[n].parents if c != n] for n in model.mechanisms}
+    columns = {feature.variable: k for k, feature in enumerate(features, 1)}
+    sets, resolved, truth = [], [], {}
+    for k, wanted in enumerate(recipe.test_sets):
+        name, rows = f"{recipe.name}{k}", wanted.rows or test_rows
+        with origin.at("test_sets", k):
+            clamps = named_clamps(model, target, wanted.clamps)
+            if wanted.pick:
+                chosen = picked(
+                    others, causes, wanted.pick, set(clamps), stream.child("test_sets", str(k))
+                )
+                clamps |= dict.fromkeys(chosen)
+            if (wanted.twins or wanted.window) and not clamps:
+                raise RecipeError("twins and a window need clamps, and this set has none.")
+            if wanted.window and not wanted.window[0] < wanted.window[1] <= rows:
+                raise RecipeError(
+                    f"the window must be a start and a later stop within {rows:,} steps."
+                )
+            actions = {n: Randomize() if v is None else v for n, v in clamps.items()}
+            start, stop = wanted.window or (None, None)
+            changed, lasting = model.do(actions, start=start, stop=stop), model.do(actions)
+        own, members = stream.child("test", recipe.phase, str(k)), None
+        if target is not None:
+            reach = model.max_lag * max(BLANKET_LAGS, len(model.hidden) + 1)
+            pairs = lasting.markov_blanket(target, max_lag=reach)
+            listed = sorted((columns[member], member, lag) for member, lag in pairs)
+            truth[f"private/{name}_blanket.csv"] = csv_text(
+                [("column", "variable", "lag"), *listed]
+            )
+            members = frozenset(member for member, _ in pairs)
+        twins = split(model, own, rows) if wanted.twins else None
+        test = split(changed, own, rows)
+        sets.append(
+            SetPlan(name, test, twins, frozenset(clamps), wanted.disclosed, members, (), lasting)
+        )
+        spelled = {
+            n: None if v is None else as_manipulation(v).to_data() for n, v in clamps.items()
+        }
+        resolved.append(wanted.model_copy(update={"clamps": spelled, "pick": None}))
+    settled = {"seed": stream.seed, "target": target or NO_TARGET, "test_sets": resolved}
+    settled |= {"steps": None, "train_rows": train_rows, "test_rows": test_rows}
+    return Plan(
+        recipe=recipe.model_copy(update=settled | stored_model_keys(recipe, origin)),
+        task=Task("series"),
+        features=features,
+        fields=instrument.fields(show_names=recipe.show_names),
+        train=split(model, stream.child("train"), train_rows),
+        sets=sets,
+        edges=model._edges(),
+        model=model,
+        more_truth=truth,
+    )
+
+
+def _model(recipe: Recipe, given: Any, origin: Origin, stream: Stream) -> LaggedModel:
+    with origin.at("model" if given else "series"):
+        if given and recipe.series:
+            raise RecipeError("model and series each give a model. Leave one empty.")
+        model = given or random_lagged_model(**dict(recipe.series or ()), seed=stream.seed)
+        if model.manipulated:
+            raise RecipeError("it has manipulations. Use the natural model, and clamp a test set.")
+    if not recipe.hidden:
+        return model
+    with origin.at("hidden"):
+        hidden = model.hidden.union(variable(model, name) for name in recipe.hidden)
+        return LaggedModel(model.mechanisms, hidden=hidden, burn_in=model.burn_in)
+
+
+def _target(model: LaggedModel, wanted: str | None, stream: Stream) -> str | None:
+    if wanted not in model.mechanisms and (wanted or NO_TARGET).lower() == NO_TARGET:
+        return None
+    if wanted not in model.mechanisms and (wanted or "").lower() == _AUTOMATIC:
+        links = {edge[:2] for edge in model._edges() if edge[0] != edge[1]}
+        caused = {effect for cause, effect in links if cause not in model.hidden}
+        causing = {c for c, e in links if e not in model.hidden and (e, c) not in links}
+        names = stream.child("target").shuffled(model.variables)
+        return max(names, key=lambda name: 2 * (name in caused) + (name in causing))
+    if (target := variable(model, wanted or "")) in model.hidden:
+        raise RecipeError(f"{target} is hidden. Pick an observed variable.")
+    return target
+
+
+def _roles(model: LaggedModel, target: str | None) -> dict[str, str]:
+    """Return each observed variable's role. A parent that is also a child is a parent."""
+    found = {}
+    if target is not None:
+        reach = model.max_lag * (len(model.hidden) + 1)
+        found = {name: "spouse" for name, _ in model.markov_blanket(target, max_lag=reach)}
+        found |= {effect: "child" for cause, effect, _ in model._edges() if cause == target}
+        found |= {cause: "parent" for cause, _ in model.mechanisms[target].parents}
+        found[target] = "target"
+    return {name: found.get(name, "other") for name in model.variables}

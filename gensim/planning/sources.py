@@ -1,0 +1,148 @@
+"""From a recipe to its model and target: loaded, generated or fitted, then biased."""
+
+import json
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from causal_gensim.formats.models import CATALOGUE, load_model
+from causal_gensim.generators.biases import hide_confounders, select_on
+from causal_gensim.generators.documents import model_from_data
+from causal_gensim.generators.genes import gene_network
+from causal_gensim.generators.model import Model
+from causal_gensim.generators.random_models import random_model
+from causal_gensim.noise.errors import RecipeError
+from causal_gensim.noise.streams import Stream
+from causal_gensim.planning.clamps import variable
+from causal_gensim.recipes.loading import Origin
+from causal_gensim.recipes.schema import MODEL_KEYS, NO_TARGET, SOURCES, Recipe, SelectionRecipe
+
+if TYPE_CHECKING:
+    from causal_gensim.formats.tables import RealTable
+
+log = logging.getLogger(__name__)
+
+
+def given_model(recipe: Recipe, origin: Origin) -> Any:
+    """Return the static or lagged model that the key `model` gives, if any."""
+    with origin.at("model"):
+        if not isinstance(recipe.model, str):
+            return None if recipe.model is None else model_from_data(recipe.model)
+        built_in = recipe.model.lower() in CATALOGUE
+        return load_model(recipe.model if built_in else origin.path(recipe.model, "model"))
+
+
+def stored_model_keys(recipe: Recipe, origin: Origin) -> dict[str, Any]:
+    """Point at the stored model, and keep the keys that made it only as a record."""
+    made = recipe.model_dump(include=set(MODEL_KEYS), exclude_none=True)
+    made = json.loads(json.dumps({key: value for key, value in made.items() if value}, default=str))
+    if "table" in made and (table := origin.path(made["table"], "table")).exists():
+        made["table"] = str(table.resolve())  # For the audit, wherever that is run.
+    cleared = {key: Recipe.model_fields[key].default for key in MODEL_KEYS}
+    return cleared | {"model": "model.json", "made_with": made or recipe.made_with}
+
+
+def model_and_target(
+    recipe: Recipe, own: Model | None, origin: Origin, stream: Stream
+) -> tuple[Model, str | None]:
+    given = [key for key in SOURCES if getattr(recipe, key) is not None]
+    with origin.at(*given[-1:]):
+        if not given:
+            raise RecipeError(
+                recipe.needs or "no model is given. Name one, as in --set model=FILE."
+            )
+        if len(given) > 1:
+            raise RecipeError(f"{' and '.join(given)} each give a model. Leave all but one empty.")
+        if recipe.table is None:
+            model = own or _generated(recipe, origin, stream.seed)
+        else:
+            from causal_gensim.resimulation.fitting import fit_table
+
+            table = real_table(recipe, origin)
+            options = {key: _edges(value, origin, "fit", key) for key, value in recipe.fit or ()}
+            model = fit_table(table, seed=stream.seed, **options)
+            recipe = recipe.model_copy(update={"target": table.target or recipe.target})
+    if recipe.hidden:
+        with origin.at("hidden"):
+            model = model._extended(hidden=[variable(model, name) for name in recipe.hidden])
+    with origin.at("target"):
+        target = _target(model, recipe)
+    if model.manipulated:
+        with origin.at("model"):
+            if barred := sorted(model.manipulated & {target, *model.hidden}):
+                raise RecipeError(
+                    f"it has a manipulation of {barred[0]}, and a release never clamps the target "
+                    "or a hidden variable. Use the natural model."
+                )
+            # What the model came with holds in every set, so it is this release's nature.
+            model = Model(model.mechanisms, hidden=model.hidden, selection=model.selection)
+    if recipe.confounders:
+        with origin.at("confounders"):
+            model = hide_confounders(model, recipe.confounders, target, stream.child("confounders"))
+    if recipe.selection:
+        with origin.at("selection"):
+            model = _selected(model, target, recipe.selection, stream.child("selection"))
+    with origin.at("target"):
+        if target in model.hidden:
+            raise RecipeError(f"{target} is hidden. Pick an observed variable.")
+        if model.variables == (target,):
+            raise RecipeError(f"{target} is the only observed variable, which leaves no features.")
+    return model, target
+
+
+def real_table(recipe: Recipe, origin: Origin) -> "RealTable":
+    from causal_gensim.formats.tables import EXAMPLE, describe_types, load_table
+
+    source = recipe.table if recipe.table == EXAMPLE else origin.path(recipe.table or "", "table")
+    untargeted = (recipe.target or "").lower() == NO_TARGET
+    table = load_table(source, None if untargeted else recipe.target, **dict(recipe.read or ()))
+    log.info("%s", describe_types(table.types))
+    if table.target is None and not untargeted:
+        raise RecipeError("no target is given. Name a column, as in --set target=NAME.")
+    return table._replace(target=None) if untargeted else table
+
+
+def _edges(given: Any, origin: Origin, *place: str) -> Any:
+    return origin.path(given, *place) if isinstance(given, str) else given
+
+
+def _generated(recipe: Recipe, origin: Origin, seed: int) -> Model:
+    target = None if (recipe.target or NO_TARGET).lower() == NO_TARGET else recipe.target
+    if recipe.random:
+        options = dict(recipe.random)
+        if not isinstance(graph := options["graph"], str) or Path(graph).suffix:
+            from causal_gensim.formats.graphs import own_graph
+
+            edges = own_graph(_edges(graph, origin, "random", "graph"))
+            options |= {"graph": edges, "n_variables": None}
+        return random_model(**options, target=target, seed=seed)
+    return gene_network(**dict(recipe.genes or ()), target=target or "Target", seed=seed)
+
+
+def _target(model: Model, recipe: Recipe) -> str | None:
+    if recipe.target is None and recipe.model is not None:
+        raise RecipeError(
+            "no target is given. Name a variable, as in --set target=NAME, or say none for a "
+            "release without one."
+        )
+    if recipe.target is None or (
+        recipe.target.lower() == NO_TARGET and recipe.target not in model.mechanisms
+    ):
+        return None
+    return variable(model, recipe.target)
+
+
+def _selected(model: Model, target: str | None, wanted: SelectionRecipe, stream: Stream) -> Model:
+    if wanted.keep:
+        if wanted.model_fields_set != {"keep"}:
+            raise RecipeError("keep names the whole selection. Leave the other keys out.")
+        return model._extended(selection={variable(model, n): s for n, s in wanted.keep.items()})
+    if isinstance(wanted.variables, list):
+        causes = [variable(model, name) for name in wanted.variables]
+    else:
+        causes = sorted(stream.shuffled(model.variables), key=lambda name: name != target)
+        if len(causes := causes[: wanted.variables]) < wanted.variables:
+            raise RecipeError(
+                f"there are only {len(causes)} variables to select on. Ask for fewer."
+            )
+    return select_on(model, causes, share=wanted.share, strength=wanted.strength)

@@ -1,0 +1,45 @@
+"""`video_steps`: the See.4C stream as an iterator, for research without files."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from causal_gensim.formats.text import PathLike
+from causal_gensim.noise.errors import GensimError
+from causal_gensim.planning.plans import plan_release
+from causal_gensim.planning.video_plan import STREAM, VideoPlan
+from causal_gensim.presets import preset_names
+from causal_gensim.recipes.loading import load_recipe
+from causal_gensim.releases.release import Release, open_release
+from causal_gensim.scoring.video import Step, stored_steps
+
+
+def video_steps(
+    source: PathLike | Mapping[str, Any] | Release = "video",
+    *,
+    seed: int | None = None,
+    overrides: Mapping[str, Any] | None = None,
+) -> Iterator[Step]:
+    """Yield each step's `number`, the `frames` that it reveals, and the `answer` to forecast.
+
+    `source` is a video release, a See.4C folder, or a recipe as `build` takes it. A recipe's steps
+    are made as they are asked for, and are those that `build` would write.
+    """
+    keys = {**(overrides or {}), **({} if seed is None else {"seed": seed})}
+    if isinstance(source, Release) or (
+        not isinstance(source, Mapping) and source not in preset_names() and Path(source).is_dir()
+    ):
+        if (release := open_release(source)).kind != "video" or keys:
+            raise GensimError(f"{release.path} must be a video release, with no seed or overrides.")
+        return stored_steps(release)
+    if not isinstance(plan := plan_release(*load_recipe(source, keys)), VideoPlan):
+        raise GensimError("that recipe makes no video. Start from the preset video.")
+    return _planned(plan)
+
+
+def _planned(plan: VideoPlan) -> Iterator[Step]:
+    files = (f for k in range(plan.counts[STREAM]) for f in plan.files(STREAM, k, truth=False))
+    shown = next(files).frames
+    for number, following in enumerate(files):
+        yield Step(number, shown, following.frames[: plan.video.horizon].copy())
+        shown = following.frames

@@ -1,0 +1,185 @@
+"""Planning a release whose rows are a real table's, with probes."""
+
+import hashlib
+import logging
+from typing import Any
+
+import numpy as np
+
+from causal_gensim.formats.tables import EXAMPLE
+from causal_gensim.generators.graphs import relatives
+from causal_gensim.generators.layout import States
+from causal_gensim.noise.errors import RecipeError
+from causal_gensim.noise.measurement import Rows
+from causal_gensim.noise.streams import Stream
+from causal_gensim.planning.features import Feature, on_grid
+from causal_gensim.planning.instrument import Instrument
+from causal_gensim.planning.plan import Block, Plan, SetPlan, Split
+from causal_gensim.planning.sources import real_table
+from causal_gensim.planning.tasks import choose_task
+from causal_gensim.probes.splits import fitted_sizes, stratified
+from causal_gensim.probes.tables import Cells, TableProbes, permutation
+from causal_gensim.probing import designs
+from causal_gensim.probing.adding import gappy_columns, table_cells
+from causal_gensim.recipes.loading import Origin
+from causal_gensim.recipes.schema import ProbesRecipe, Recipe
+
+log = logging.getLogger(__name__)
+_MODEL_ONLY = ("model", "random", "genes", "hidden", "confounders", "selection", "experiments")
+
+
+def plan_table(recipe: Recipe, wanted: ProbesRecipe, origin: Origin) -> Plan:
+    stream = Stream.of(recipe.seed, "release")
+    _refuse_model_keys(recipe, origin)
+    with origin.at("table"):
+        cells, digest = _cells(recipe, origin)
+    target, states = cells.target, cells.states[cells.target]
+    with origin.at("positive" if recipe.positive else "target"):
+        task = choose_task(
+            target, states, recipe.positive, lambda: np.bincount(cells.column(target))
+        )
+    with origin.at("train_rows"):
+        sizes = _sizes(recipe, wanted, cells.size)
+    train_rows, *test_rows = stratified(cells, sizes, stream.child("split"))
+    with origin.at("probes"):
+        if stored := designs.stored_design(wanted, origin):
+            if stored.get("table_sha256") != digest:
+                raise RecipeError(
+                    f"{recipe.table} is not the table that these probes were made for: its hash "
+                    "differs. Name the original with --set table=FILE."
+                )
+            design = TableProbes.from_data(stored)
+        else:
+            options, own = designs.options_of(wanted), stream.child("probes")
+            design = TableProbes.design(cells.take(train_rows), gappy_columns(cells), options, own)
+
+    real = frozenset(cells.columns) - {target}
+    shown = {name: Feature(name, "unknown", cells.states[name], kind="real") for name in real}
+    for name, probe in design.probes.items():
+        shown[name] = Feature(name, probe.kind, cells.states[probe.donor], kind="probe")
+    features, recipe = on_grid(
+        [shown[n] for n in stream.child("columns").shuffled(shown)], recipe, origin
+    )
+
+    def with_probes(rows: Any, own: Stream, how: str, strength: float = 0) -> Cells:
+        part = cells.take(rows)
+        if how == "adversarial":
+            return part._replace(columns=part.columns | design.adversarial(part, strength, own))
+        made = design.natural(part, own) if how == "natural" else design.randomised(part, own)
+        return part._replace(columns=part.columns | made)
+
+    training = with_probes(train_rows, stream.child("train"), "natural")
+    instrument = Instrument(
+        features,
+        lambda size: training.take(slice(size)),
+        recipe,
+        origin,
+        stream,
+        gaps=bool(gappy_columns(cells)),
+    )
+
+    def split(part: Cells, own: Stream) -> Split:
+        def block(start: int, size: int) -> Block:
+            piece = part.take(slice(start, start + size))
+            read = instrument.read(piece, Rows(own, start, piece.size), training=part is training)
+            return Block(read, task.labels(piece.column(target)))
+
+        return Split(part.size, block)
+
+    effects = {name for name, probe in design.probes.items() if probe.kind == "effect"}
+    near = effects.union(*(design.probes[name].parents for name in effects)) - {design.label}
+    causes = {name: probe.parents for name, probe in design.probes.items()}
+    # The real columns' graph is unknown, so they all count as connected to the target.
+    graph = dict.fromkeys([*real, design.label], (target,)) | {target: ()} | causes
+    linked = relatives(graph, target)[1]
+    sets = []
+    for k, test in enumerate(recipe.test_sets):
+        own, natural = stream.child("test", str(k)), test.probes == "natural"
+        rows = test_rows[0][: test.rows or sizes[1]] if wanted.share_rows else test_rows[k]
+        part = with_probes(rows[permutation(own, "", len(rows))], own, test.probes, test.strength)
+        touched = frozenset(() if natural else design.probes)
+        relevant = [real.union(level if natural else ()) for level in (near, near, linked)]
+        sets.append(
+            SetPlan(f"{recipe.name}{k}", split(part, own), None, touched, False, None, relevant)
+        )
+
+    source = recipe.table or ""
+    resolved = {
+        "seed": stream.seed,
+        "table": source if source == EXAMPLE else str(origin.path(source, "table").resolve()),
+        "target": target,
+        "positive": [str(state) for state in task.positive] or None,
+        "train_rows": sizes[0],
+        "test_rows": sizes[-1],
+        "test_sets": [
+            t.model_copy(update={"rows": s.split.rows})
+            for t, s in zip(recipe.test_sets, sets, strict=True)
+        ],
+        "probes": wanted.model_copy(update={"design": designs.FILE}),
+    }
+    edges = [
+        (target, design.label, 0),
+        *((p, n, 0) for n, probe in design.probes.items() for p in probe.parents),
+    ]
+    return Plan(
+        recipe=recipe.model_copy(update=resolved),
+        task=task,
+        features=features,
+        fields=instrument.fields(show_names=False),
+        train=split(training, stream.child("train")),
+        sets=sets,
+        edges=edges,
+        probes={"table_sha256": digest, **design.to_data()},
+    )
+
+
+def _refuse_model_keys(recipe: Recipe, origin: Origin) -> None:
+    places: list[tuple[Any, ...]] = [(key,) for key in _MODEL_ONLY if getattr(recipe, key)]
+    for k, test in enumerate(recipe.test_sets):
+        places += [
+            ("test_sets", k, key) for key in ("clamps", "pick", "twins") if getattr(test, key)
+        ]
+    places += [("phase",)] * (recipe.phase != Recipe.model_fields["phase"].default)
+    if places:
+        raise RecipeError(
+            f"{origin.describe(places[0])}: this needs a model, as real rows cannot be changed or "
+            "drawn again. Remove it, or add the key fit to re-simulate the table."
+        )
+
+
+def _cells(recipe: Recipe, origin: Origin) -> tuple[Cells, str]:
+    """Return the table, one-hot if the recipe asks, and a hash that is blind to its file format."""
+    table = real_table(recipe, origin)
+    if table.target is None:
+        raise RecipeError("probes need a target. Name a column, as in --set target=NAME.")
+    cells = table_cells(table.frame, table.target)
+    columns, digest = {}, hashlib.sha256()
+    states: dict[str, States | None] = {}
+    for name, column in cells.columns.items():
+        labels = cells.states[name]
+        digest.update(repr((name, labels)).encode())
+        digest.update(
+            (column.astype("<i2") if labels else np.nan_to_num(column, nan=np.inf)).tobytes()
+        )
+        if recipe.one_hot and labels and len(labels) > 2 and name != cells.target:
+            for code, label in enumerate(labels):  # A missing label has no column of its own.
+                if label is not None:
+                    columns[f"{name}={label}"] = (column == code).astype(np.int8)
+                    states[f"{name}={label}"] = (0, 1)
+        else:
+            columns[name], states[name] = column, labels
+    return Cells(columns, states, cells.target), digest.hexdigest()
+
+
+def _sizes(recipe: Recipe, wanted: ProbesRecipe, available: int) -> list[int]:
+    """Return the number of rows to set aside for training, and for each separate test set."""
+    train, test = (
+        getattr(recipe, k) if k in recipe.model_fields_set else None
+        for k in ("train_rows", "test_rows")
+    )
+    tests = [given.rows or test for given in recipe.test_sets]
+    if wanted.share_rows and len(tests) > 1:
+        log.warning("The test sets share rows, so comparing them shows which columns are real.")
+        tests = [max(size or 0 for size in tests) or None]
+    ideal = [wanted.ideal_rows[0], *[wanted.ideal_rows[1]] * len(tests)]
+    return fitted_sizes(available, [train, *tests], ideal)

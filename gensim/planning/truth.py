@@ -1,0 +1,58 @@
+"""The small files that follow from a plan alone: what `build` writes and `verify` recomputes."""
+
+from collections.abc import Collection
+from typing import Any
+
+from causal_gensim.formats.text import csv_text
+from causal_gensim.planning.features import column_numbers
+from causal_gensim.planning.plan import Plan
+from causal_gensim.releases.release import RELEVANCE
+
+
+def truth_files(plan: Plan) -> dict[str, str]:
+    """Return the text of each file, by its path in the release."""
+
+    def listed(variables: Collection[str]) -> str:
+        return "".join(f"{number}\n" for number in column_numbers(plan.features, variables))
+
+    files = {
+        "private/columns.csv": _columns(plan),
+        "private/graph.csv": csv_text([("cause", "effect", "lag"), *plan.edges]),
+        **plan.more_truth,
+    }
+    for test in plan.sets:
+        files[f"private/{test.name}_feat.manip"] = listed(test.manipulated)
+        if test.blanket is not None:
+            files[f"private/{test.name}_feat.mb"] = listed(test.blanket)
+        for level, variables in zip(RELEVANCE, test.relevant, strict=False):
+            files[f"private/{test.name}_feat.{level}"] = listed(variables)
+        if test.disclosed and test.manipulated:
+            files[f"public/{test.name}_feat.manip"] = listed(test.manipulated)
+    calibrants = [k for k, feature in enumerate(plan.features, 1) if feature.kind == "calibrant"]
+    for name in [test.name for test in plan.sets] or [plan.recipe.name]:
+        if calibrants:
+            files[f"public/{name}_feat.calib"] = "".join(f"{number}\n" for number in calibrants)
+    return files
+
+
+def summary(plan: Plan) -> dict[str, Any]:
+    """Return what the manifest says of the data."""
+    return {
+        "name": plan.recipe.name,
+        "seed": plan.recipe.seed,
+        "data_format": plan.recipe.format,
+        "task": plan.task.to_data(),
+        "features": len(plan.features),
+        "names_shown": plan.recipe.show_names,
+        "selected": bool(getattr(plan.model, "selection", None)),
+        "train_rows": plan.train.rows,
+        "sets": {test.name: {"rows": test.split.rows} for test in plan.sets},
+    }
+
+
+def _columns(plan: Plan) -> str:
+    rows: list[list[object]] = [["column", "variable", "role", "kind", "state"]]
+    for number, feature in enumerate(plan.features, 1):
+        state = "" if feature.level is None else (feature.states or ())[feature.level]
+        rows.append([number, feature.variable, feature.role, feature.kind, state])
+    return csv_text(row if plan.recipe.one_hot else row[:-1] for row in rows)
