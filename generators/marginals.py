@@ -69,7 +69,9 @@ def _closed_form(model: "Model", name: str) -> Mechanism | None:
     effects, means, variances = {name: 1.0}, [], []
     for member in reversed(causal_order({v: model._parents[v] for v in sorted(family)})):
         part, effect = model.mechanisms[member], effects[member]
-        if not (isinstance(part, Linear) and isinstance(part.noise, Normal)) or part.noise_weights:
+        if not (isinstance(part, Linear) and isinstance(part.noise, Normal)):
+            return None
+        if part.noise_weights or part.inputs:
             return None
         means.append(effect * (part.intercept + part.noise.mean))
         variances.append((effect * part.noise.sd) * (effect * part.noise.sd))

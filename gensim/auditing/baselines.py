@@ -8,7 +8,7 @@ import numpy as np
 
 from causal_gensim.auditing.problems import GROUPS, Problem
 from causal_gensim.formats.graph_tables import Edge, edge_list_text
-from causal_gensim.formats.text import PathLike, new_folder, write_text
+from causal_gensim.formats.text import PathLike, as_path, new_folder, write_text
 from causal_gensim.noise.errors import GensimError, match
 from causal_gensim.noise.fields import marti_filter
 from causal_gensim.noise.records import Floats
@@ -111,7 +111,7 @@ def baseline(release: PathLike | Release, out: PathLike, *, features: str = "all
         What ridge may use: ``"all"``; or, from the private truth, ``"natural_blanket"``, each test
         set's ``"blanket"``, or the direct ``"causes"``.
     """
-    opened, folder = open_release(release), Path(out).expanduser()
+    opened, folder = open_release(release), as_path(out)
     group = match(
         "group of features", features, GROUPS if opened.manifest["task"]["target"] else GROUPS[:1]
     )

@@ -21,7 +21,7 @@ from causal_gensim.benching.datasets import Dataset, datasets_of
 from causal_gensim.benching.plots import plot
 from causal_gensim.building.builds import DEFAULT_FOLDER
 from causal_gensim.components.loading import built_in, load_component
-from causal_gensim.formats.text import PathLike, csv_text, replacing, write_text
+from causal_gensim.formats.text import PathLike, as_path, csv_text, replacing, write_text
 from causal_gensim.generators.engine import thread_count
 from causal_gensim.generators.mechanisms.base import refuse_repeats
 from causal_gensim.noise.errors import GensimError, SubmissionError
@@ -67,7 +67,7 @@ def bench(
         The address of a Dask cluster, whose workers all reach `out`, to do the runs instead.
     """
     wanted, origin = load_context(context)
-    folder = Path(out or DEFAULT_FOLDER / f"{wanted.name or Path(context).stem}-bench").expanduser()
+    folder = as_path(out or DEFAULT_FOLDER / f"{wanted.name or Path(context).stem}-bench")
     with origin.at("task"):
         task = load_component("task", wanted.task, origin.folder, None)
     own = task.config["name"] if task in built_in("task", None).values() else None

@@ -1,11 +1,10 @@
 """The keys of a context. docs/benchmarks.md describes them for users."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from causal_gensim.formats.text import PathLike
+from causal_gensim.formats.text import PathLike, as_path
 from causal_gensim.recipes.loading import Origin, read_yaml_file, validated
 from causal_gensim.recipes.schema import FileName, Names, Section, listed
 
@@ -17,6 +16,7 @@ def _entries(value: Any) -> Any:
 
 
 def _seeds(value: Any) -> Any:
+    value = int(value) if isinstance(value, str) and value.isdecimal() else value
     if isinstance(value, int) and value > MAX_RUNS:
         raise ValueError(f"that is past the limit of {MAX_RUNS:,} runs. To give seeds, list them.")
     return list(range(value)) if isinstance(value, int) else value
@@ -57,5 +57,5 @@ class Context(Section):
 
 
 def load_context(source: PathLike) -> tuple[Context, Origin]:
-    data, origin = read_yaml_file(Path(source).expanduser())
+    data, origin = read_yaml_file(as_path(source))
     return validated(Context, data, origin), origin

@@ -15,6 +15,7 @@ from causal_gensim.building.builds import build
 from causal_gensim.components.loading import MAPPINGS
 from causal_gensim.exporting.environments import TRAIN, environments, write_dataset
 from causal_gensim.formats import causalbench
+from causal_gensim.formats.text import as_path
 from causal_gensim.noise.errors import GensimError, hushed, located, match
 from causal_gensim.presets import preset_names
 from causal_gensim.recipes.loading import load_recipe
@@ -41,7 +42,7 @@ def datasets_of(
         return
     if entry.seeds or entry.set or entry.sweep:
         raise GensimError("seeds, set and sweep need a recipe, not a path.")
-    if not causalbench.is_package(path := folder / Path(entry.path).expanduser()):
+    if not causalbench.is_package(path := folder / as_path(entry.path)):
         yield from _of_release(
             open_release(path), entry.name or path.resolve().name, {}, entry, task, store
         )
@@ -76,7 +77,7 @@ def datasets_of(
 def _swept(entry: DatasetEntry, task: str | None, folder: Path, store: Path) -> Iterator[Dataset]:
     recipe = entry.recipe
     if isinstance(recipe, str) and recipe.lower() not in preset_names():
-        recipe = folder / Path(recipe).expanduser()
+        recipe = folder / as_path(recipe)
     if math.prod(map(len, entry.sweep.values())) * len(entry.seeds or [0]) > MAX_RUNS:
         raise GensimError(f"that is past the limit of {MAX_RUNS:,} runs. Sweep fewer values.")
     for values in itertools.product(*entry.sweep.values()):

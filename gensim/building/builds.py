@@ -8,7 +8,7 @@ from causal_gensim.building.jobs import Site
 from causal_gensim.building.staging import Stage
 from causal_gensim.building.tables import write_tables
 from causal_gensim.formats.models import model_text
-from causal_gensim.formats.text import PathLike
+from causal_gensim.formats.text import PathLike, as_path
 from causal_gensim.planning.plan import Plan
 from causal_gensim.planning.plans import plan_release
 from causal_gensim.probing import designs
@@ -56,7 +56,7 @@ def build(
     """
     shortcuts = {k: v for k, v in (("seed", seed), ("format", format)) if v is not None}
     wanted, origin = load_recipe(recipe, {**(overrides or {}), **shortcuts})
-    destination = DEFAULT_FOLDER / wanted.name if out is None else Path(out).expanduser()
+    destination = DEFAULT_FOLDER / wanted.name if out is None else as_path(out)
     stage = Stage(destination, repr(wanted), force=force)
     with hired(workers, scheduler) as crew:
         plan = plan_release(wanted.model_copy(update={"seed": stage.seed(wanted.seed)}), origin)

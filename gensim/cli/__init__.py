@@ -21,6 +21,7 @@ def main() -> None:
     log.setLevel(logging.INFO)
     log.addHandler(handler)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # So builds tidy up.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     # Collecting among the long-lived objects of numba would take a third of a small build's time.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)

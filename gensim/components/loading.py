@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from causal_gensim.formats.causalbench import MAX_BYTES, read_package
-from causal_gensim.formats.text import decode, read_bytes
+from causal_gensim.formats.text import as_path, decode, read_bytes
 from causal_gensim.noise.errors import GensimError, located, match, unknown
 from causal_gensim.noise.records import flag, number, whole
 
@@ -77,7 +77,7 @@ def built_in(kind: str, task: str | None) -> dict[str, Component]:
 
 def load_component(kind: str, given: str, folder: Path, task: str | None) -> Component:
     """Return a built-in one, or that in a config, a folder, a zip or a lone Python file."""
-    own, path = built_in(kind, task), folder / Path(given).expanduser()
+    own, path = built_in(kind, task), folder / as_path(given)
     if (name := given.lower().removeprefix("discovery.")) in own:
         return own[name]
     if not path.exists():

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from causal_gensim.formats.text import PathLike, csv_text
+from causal_gensim.formats.text import PathLike, as_path, csv_text
 from causal_gensim.formats.writers import number_lines
 from causal_gensim.noise.errors import ReleaseError
 from causal_gensim.noise.records import Floats
@@ -14,7 +14,7 @@ from causal_gensim.releases.release import Release, open_release
 
 
 def opened_for(release: PathLike | Release, out: PathLike) -> tuple[Release, Path]:
-    opened, path = open_release(release), Path(out).expanduser()
+    opened, path = open_release(release), as_path(out)
     if opened._bare:
         raise ReleaseError(f"{opened.path} is a plain See.4C folder. Export a release.")
     if path.resolve().is_relative_to(opened.path.resolve()):

@@ -22,15 +22,22 @@ _CORNER = re.compile(r"(?i)(cause|effect)s?\s*[\\/]\s*(?:cause|effect)s?")
 def parse_table(text: str, rows: str | None) -> Parsed:
     """Return the nodes and edges. `rows` says what a matrix's rows are, if its corner does not."""
     found = filled_rows(text, find_separator(text))
-    lines = [(number, [from_inert(cell.strip()) for cell in row]) for number, row in found]
+    lines = [
+        (number, [from_inert(cell.replace("\xa0", " ").strip()) for cell in row])
+        for number, row in found
+    ]
     for k, (_, row) in enumerate(lines[:10]):
         titles = [cell.lower() for cell in row]
         for ends in _ENDS:
             if set(ends) <= set(titles) and not _CORNER.fullmatch(row[0]):
                 return _edge_list(titles, ends, lines[k + 1 :])
     for k, (_, row) in enumerate(lines[:10]):
+        if any(_CORNER.fullmatch(cell) for _, above in lines[:k] for cell in above):
+            break
         if 0 <= len(names := _trimmed(row)) - (size := len(lines) - k - 1) <= 1 and size > 1:
             return _adjacency(names, lines[k + 1 :], rows)
+    if any(_CORNER.fullmatch(cell) for _, row in lines[:10] for cell in row):
+        raise GensimError("the matrix is not square, with the names in its first row and column.")
     raise GensimError(
         "it is neither an edge list, under the header cause,effect, nor a square matrix with names."
     )
@@ -46,10 +53,14 @@ def _edge_list(titles: list[str], ends: tuple[str, str], lines: Sequence[Row]) -
         cells = dict(zip(titles, row, strict=False))
         cause, effect, lag = cells.get(ends[0]), cells.get(ends[1]), cells.get("lag") or "0"
         kind = cells.get("kind", cells.get("type", "")).lower()
-        if not cause or any(row[len(titles) :]) or kind not in _DIRECTED:
+        stray = not effect and (
+            len(row) == 1 or sum(map(bool, row)) > 1 + (cells.get("lag") == "0")
+        )
+        if not cause or stray or any(row[len(titles) :]) or kind not in _DIRECTED:
             raise GensimError(
                 f"line {number} is no edge. Give a cause, an effect and, if there is a column "
-                "kind, directed or undirected."
+                "kind, directed or undirected. A lone node needs a separator after it, and "
+                "nothing else."
             )
         nodes += [cause, effect] if effect else [cause]
         if effect and _weight(cells.get("weight") or cells.get("strength") or "1", number):
@@ -83,7 +94,9 @@ def _adjacency(header: list[str], lines: Sequence[Row], rows: str | None) -> Par
         )
     way = 1 if match("value of rows", rows, ("causes", "effects")) == "causes" else -1
     labelled |= all(len(row) > len(names) and row[0] in names for _, row in lines)  # As R writes.
+    spelled = {name.casefold(): name for name in names}
     starts = [row[0] for _, row in lines] if labelled else names
+    starts = [start if start in names else spelled.get(start.casefold(), start) for start in starts]
     if sorted(starts) != sorted(set(names)):
         raise GensimError("the matrix's rows and columns must have the same names, each once.")
     edges = []
@@ -98,7 +111,7 @@ def _adjacency(header: list[str], lines: Sequence[Row], rows: str | None) -> Par
 
 
 def _check(nodes: Sequence[str]) -> None:
-    if padded := [name for name in nodes if name != name.strip() or re.search(r"[\r\0]", name)]:
+    if padded := [name for name in nodes if name != name.strip() or re.search(r"[\r\0\xa0]", name)]:
         raise GensimError(f"CSV cannot hold the name {padded[0]!r} as it is. Rename it.")
 
 

@@ -10,7 +10,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from causal_gensim.formats.graph_tables import Edge, adjacency_text, edge_list_text, parse_table
-from causal_gensim.formats.text import MIB, PathLike, decode, read_bytes, replacing, write_text
+from causal_gensim.formats.text import (
+    MIB,
+    PathLike,
+    as_path,
+    decode,
+    read_bytes,
+    replacing,
+    write_text,
+)
 from causal_gensim.generators.mechanisms.base import sequence, variable_name
 from causal_gensim.noise.errors import GensimError, located, match
 from causal_gensim.noise.records import whole
@@ -59,7 +67,7 @@ def write_graph(graph: Any, path: PathLike, *, format: str | None = None) -> Non
     `format` is edges, adjacency, graphml, dot or tetrad. By default the suffix gives it: .csv,
     .graphml, .dot or .txt. A name that the format cannot hold is refused.
     """
-    path = Path(path).expanduser()
+    path = as_path(path)
     by_suffix = {
         ".csv": "edges",
         ".graphml": "graphml",
@@ -79,7 +87,7 @@ def as_graph(given: Any, rows: str | None = None) -> Graph:
     if isinstance(given, Graph):
         return given
     if isinstance(given, str | Path):
-        with located(path := Path(given).expanduser()):
+        with located(path := as_path(given)):
             from causal_gensim.formats import causalbench
 
             if causalbench.is_package(path):

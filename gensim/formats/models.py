@@ -6,7 +6,7 @@ from typing import Any
 
 from causal_gensim.formats.json_text import check_format, read_json
 from causal_gensim.formats.networks import READERS
-from causal_gensim.formats.text import MIB, PathLike, read_bytes, replacing, write_text
+from causal_gensim.formats.text import MIB, PathLike, as_path, read_bytes, replacing, write_text
 from causal_gensim.generators.documents import model_from_data, model_to_data
 from causal_gensim.generators.exchange import from_gaussian_data
 from causal_gensim.generators.lagged.model import LaggedModel
@@ -28,7 +28,7 @@ def load_model(source: PathLike) -> Any:
     """
     if isinstance(source, str) and source.lower() in CATALOGUE:
         return CATALOGUE[source.lower()]()
-    path = Path(source).expanduser()
+    path = as_path(source)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if not suffix and not path.exists():
         raise ModelError(f"{unknown('model', path.name, CATALOGUE)} Or give a file's path.")
@@ -48,7 +48,7 @@ def save_model(model: Model | LaggedModel, path: PathLike) -> None:
 
 
 def json_path(path: PathLike) -> Path:
-    if (target := Path(path).expanduser()).suffix.lower() != ".json":
+    if (target := as_path(path)).suffix.lower() != ".json":
         raise ModelError(f"{target}: models are saved as JSON. End the name in .json.")
     return target
 

@@ -6,7 +6,6 @@ import logging
 import re
 import zipfile
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +14,7 @@ import pandas as pd
 from causal_gensim.formats import causalbench
 from causal_gensim.formats.column_types import MISSING, TYPES, convert, decimal_evidence
 from causal_gensim.formats.delimited import split_table
-from causal_gensim.formats.text import MIB, decode, from_inert, read_bytes
+from causal_gensim.formats.text import MIB, as_path, decode, from_inert, read_bytes
 from causal_gensim.generators.mechanisms.base import refuse_repeats, sequence
 from causal_gensim.noise.errors import GensimError, listing, located, match
 from causal_gensim.noise.records import whole
@@ -150,7 +149,7 @@ def raw_table(
 
         data = load_breast_cancer(as_frame=True)
         return data.data.assign(diagnosis=data.target_names[data.target]), ".", "diagnosis"
-    path = Path(source).expanduser()
+    path = as_path(source)
     if causalbench.is_package(path):
         frame, target = causalbench.read_dataset(path).table()
         return raw_table(frame, decimal=decimal)[0], decimal or ".", target
@@ -222,9 +221,22 @@ def _tidy(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     filled = ~blank.all(axis=1)
     if not filled.any():
         raise GensimError("it holds no rows of data. Check that it is the right file.")
+    if _is_total(frame, rows := np.flatnonzero(filled)):
+        log.warning("Left out the last row, as it holds the totals of the others.")
+        filled[rows[-1]] = False
     if len(kept) < frame.shape[1] or not filled.all():
         frame = frame.iloc[filled, kept]
     return frame.set_axis(names, axis=1).set_axis(np.flatnonzero(filled))
+
+
+def _is_total(frame: pd.DataFrame, rows: Any) -> bool:
+    """Say whether the last of these rows is called a total, and some column sums to it."""
+    words = (str(cell).strip(" :").lower() for cell in frame.iloc[rows[-1]])
+    if len(rows) < 4 or not {"total", "totals", "grand total", "sum"}.intersection(words):
+        return False
+    numbers = frame.iloc[rows].select_dtypes("number").astype(float)
+    sums = numbers.iloc[:-1].sum()
+    return bool((np.isclose(sums, numbers.iloc[-1], 1e-4, 0) & (sums != 0)).any())
 
 
 def _parquet(content: bytes) -> pd.DataFrame:

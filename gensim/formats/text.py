@@ -20,6 +20,11 @@ MIB = 2**20
 _FORMULA = re.compile(r"'*(?:[=@\t\r]|[+-](?!\d*\.?\d*(?:[eE][+-]?\d+)?\Z))")
 
 
+def as_path(given: PathLike) -> Path:
+    """Expand a leading ~. `Path.expanduser` would fail on a name such as ~$book.xlsx."""
+    return Path(os.path.expanduser(given))  # noqa: PTH111
+
+
 def read_bytes(path: Path, limit: int) -> bytes:
     """Return a file's content, unpacked if its name ends in .gz."""
     try:

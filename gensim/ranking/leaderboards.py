@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from causal_gensim.formats.text import PathLike, csv_text, replacing, write_text
+from causal_gensim.formats.text import PathLike, as_path, csv_text, replacing, write_text
 from causal_gensim.generators.mechanisms.base import refuse_repeats
 from causal_gensim.noise.errors import located, match
 from causal_gensim.ranking.entrants import Standing, entrants, last_complete
@@ -41,7 +41,7 @@ def rank(
         ``{"releases": {name: {"ranked": rows, "failed": rows}}, "overall": rows or None}``.
     """
     several = [releases] if isinstance(releases, str | os.PathLike | Release) else releases
-    opened, folder = [open_release(each) for each in several], Path(submissions).expanduser()
+    opened, folder = [open_release(each) for each in several], as_path(submissions)
     refuse_repeats("the releases' names", (release.name for release in opened))
     if out is not None:
         with located(out):
@@ -56,7 +56,7 @@ def rank(
             board["ranked"] = _quartiles(board["ranked"])
         result["overall"] = result["overall"] and _quartiles(result["overall"])
     if out is not None:
-        _write(result, Path(out).expanduser())
+        _write(result, as_path(out))
     return result
 
 

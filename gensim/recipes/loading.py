@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import ValidationError
 
-from causal_gensim.formats.text import MIB, PathLike, decode, read_bytes
+from causal_gensim.formats.text import MIB, PathLike, as_path, decode, read_bytes
 from causal_gensim.formats.yaml_text import Place, parse_yaml, scalar
 from causal_gensim.noise.errors import RecipeError, located, unknown
 from causal_gensim.presets import preset_names, preset_text
@@ -46,7 +46,7 @@ class Origin:
 
     def path(self, given: str, *place: str) -> Path:
         """Resolve a path: from the recipe's folder, or as typed if it came as an override."""
-        path = Path(given).expanduser()
+        path = as_path(given)
         typed = any(place[:length] in self.overridden for length in (1, 2))
         return path if typed else self.folder / path
 
@@ -141,7 +141,7 @@ def _read(source: PathLike | Mapping[str, Any]) -> tuple[dict[str, Any], Origin,
     if isinstance(source, Mapping):
         data = {k: os.fspath(v) if isinstance(v, Path) else v for k, v in source.items()}
         return copy.deepcopy(data), Origin("recipe"), "dataset"
-    path = Path(source).expanduser()
+    path = as_path(source)
     if isinstance(source, str) and source.lower() in preset_names():
         name = source.lower()
         return parse_yaml(preset_text(name))[0], Origin(f"preset {name}"), name

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, final
 import numpy as np
 
 from causal_gensim.formats.readers import read_cells
-from causal_gensim.formats.text import PathLike, from_inert
+from causal_gensim.formats.text import PathLike, as_path, from_inert
 from causal_gensim.formats.writers import WRITERS
 from causal_gensim.noise.errors import ReleaseError, unknown
 from causal_gensim.noise.records import Floats
@@ -28,7 +28,7 @@ def open_release(path: "PathLike | Release") -> "Release":
     """Open the folder that `build` wrote, or a See.4C folder: one that holds adapt/."""
     if isinstance(path, Release):
         return path
-    root = Path(path).expanduser()
+    root = as_path(path)
     if (root / "adapt").is_dir() and not (root / "manifest.json").exists():
         return Release(root, _see4c_manifest(root))
     return Release(root, read_manifest(root))

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from causal_gensim.formats.text import PathLike, replacing, write_text
+from causal_gensim.formats.text import PathLike, as_path, replacing, write_text
 from causal_gensim.noise.errors import GensimError, located
 from causal_gensim.noise.records import number
 from causal_gensim.releases.release import Release, open_release
@@ -48,13 +48,13 @@ def run(
     python
         The interpreter that the entry gets as ``python``; by default this one.
     """
-    opened, source = open_release(release), Path(code).expanduser()
+    opened, source = open_release(release), as_path(code)
     if opened.kind in ("graph", "series") or not (opened.sets or opened.kind == "video"):
         raise GensimError(f"{opened.path} has nothing to predict, so no code to run. Use score.")
     default = default_budget(opened)
     budget = number("cpu_seconds", default if cpu_seconds is None else cpu_seconds, 0.01)
     wait = number("timeout", budget if timeout is None else timeout, 0.01, 1e8)
-    folder, advance = None if out is None else Path(out).expanduser(), progress or (lambda *_: None)
+    folder, advance = None if out is None else as_path(out), progress or (lambda *_: None)
     if folder:
         clear_scores(folder)
     with tempfile.TemporaryDirectory(prefix="gensim-") as kept:

@@ -2,10 +2,9 @@
 
 import math
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-from causal_gensim.formats.text import PathLike
+from causal_gensim.formats.text import PathLike, as_path
 from causal_gensim.noise.errors import ReleaseError
 from causal_gensim.releases.release import Release, open_release
 from causal_gensim.scoring.graph_entries import is_graph_file, score_graph_entry
@@ -24,7 +23,7 @@ def score(release: PathLike | Release, submission: PathLike) -> dict[str, Any]:
         For predictions, ``{"sets": {name: {"tscore", "fscore", ...}}, "mean_tscore"}``. For video,
         ``{"rmse", "frame_rmse", ...}``. For a graph, what `score_graph` returns.
     """
-    opened, source = open_release(release), Path(submission).expanduser()
+    opened, source = open_release(release), as_path(submission)
     if opened.kind == "video":
         from causal_gensim.scoring.video import submitted_errors, video_figures
 

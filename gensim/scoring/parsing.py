@@ -27,7 +27,7 @@ def parse_predictions(
         lines, start = _lines(text, start), start + text.count("\n")
         if not count:
             skipped = _heading_length(lines, len(lines))
-            top, lines, headings = top or lines[:skipped][:1], lines[skipped:], headings + skipped
+            top, lines, headings = lines[:skipped][-1:] or top, lines[skipped:], headings + skipped
         if not lines:
             continue
         body = "\n".join(line for _, line in lines)
@@ -48,7 +48,8 @@ def parse_predictions(
         if (count := count + len(values)) <= rows:
             yield values
     if count != rows:
-        if count + headings == rows:  # What passed for a heading stands in an example's place.
+        if 0 < rows - count <= headings - 1 or count + headings == rows:
+            # What passed for a heading stands in an example's place.
             _explain(top)
         advice = " If the first line is a header, remove it." * (count == rows + 1)
         raise SubmissionError(

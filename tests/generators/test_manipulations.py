@@ -82,3 +82,10 @@ def test_marginals_of_a_deep_network_come_from_a_pilot():
 def test_bad_manipulations_are_refused(lucas, manipulations, message):
     with pytest.raises(cg.GensimError, match=message):
         lucas.do(manipulations)
+
+
+def test_a_natural_marginal_goes_through_an_input_curve():
+    fold = cg.Curve([-9, 0, 9], [9, 0, 9])
+    model = cg.Model({"A": cg.Linear(), "B": cg.Linear({"A": 1}, inputs={"A": fold})})
+    drawn = model.do({"B": cg.Randomize()}).sample(2000, seed=0)["B"]
+    assert abs(drawn.mean() - np.sqrt(2 / np.pi)) < Z * drawn.std() / np.sqrt(1900)

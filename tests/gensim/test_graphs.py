@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import causal_gensim as cg
 from causal_gensim.formats.graphs import Graph, as_graph, parse_graph
 from causal_gensim.scoring.equivalence import cpdag, extension
+from causal_gensim.scoring.graphs import graph_figures
 from support import coins, small_release
 
 FORMATS = ["edges", "adjacency", "graphml", "dot", "tetrad"]
@@ -112,7 +113,7 @@ def test_chance_is_the_mean_over_all_guesses():
         for pairs in itertools.combinations(itertools.combinations("abcd", 2), 2)
         for ways in itertools.product((1, -1), repeat=2)
     ]
-    scored = [cg.score_graph(truth, guess) for guess in guesses]
+    scored = [graph_figures(as_graph(truth), as_graph(guess), confounded=True) for guess in guesses]
     for key in ("shd", "shd_cells", "precision", "recall", "f1", "skeleton_f1"):
         assert scored[0]["random"][key] == pytest.approx(np.mean([s[key] for s in scored]))
 

@@ -159,3 +159,15 @@ def test_causal_learn_reads_our_tetrad_text(tmp_path):
     )
     nodes, edges = python("readers", "-c", script, home=tmp_path)
     assert (sorted(nodes), sorted(edges)) == (["a", "b", "c", "lone"], ["a --- c", "b --> a"])
+
+
+def test_polars_and_duckdb_open_shards_as_one_table(tmp_path):
+    release = small_release("random", tmp_path, format="parquet", shard_rows=70, missing={})
+    script = (
+        "import json, sys, duckdb, polars; path = sys.argv[1];"
+        "print(json.dumps([polars.scan_parquet(path).collect().rows(),"
+        "duckdb.read_parquet(path + '/*.parquet').fetchall()]))"
+    )
+    path = release.path / "public/random1_test.parquet"
+    for rows in python("readers", "-c", script, path, home=tmp_path):
+        np.testing.assert_array_equal(np.array(rows, float), release.test(1)[0])
