@@ -145,11 +145,12 @@ class Model:
 
     @property
     def graph(self) -> "nx.DiGraph":
-        """A new graph of all variables, with edges from cause to effect and a `hidden` flag."""
+        """A new graph of all variables, from cause to effect, flagged `hidden` and `selected`."""
         import networkx as nx
 
         graph = nx.DiGraph()
-        graph.add_nodes_from((name, {"hidden": name in self.hidden}) for name in self.mechanisms)
+        for name in self.mechanisms:
+            graph.add_node(name, hidden=name in self.hidden, selected=name in self.selection)
         graph.add_edges_from((p, name) for name, causes in self._parents.items() for p in causes)
         return graph
 

@@ -87,23 +87,38 @@ class TableProbes:
                 made.mechanisms[name] = probe_function(
                     name, probe.parents, made.label, trial, options, rng
                 )
-            trial.give(name, trial.columns[probe.donor][made._arrangement(name, trial)], None)
+            trial.give(
+                name,
+                trial.columns[probe.donor][made._arrangement(name, trial, trial.columns)],
+                None,
+            )
         return made
 
-    def arrangements(self, cells: Cells, stream: Stream) -> Iterator[tuple[str, Column]]:
-        """Yield each probe, with the row of its donor that each of its cells comes from."""
-        trial = self._trial(cells, stream)
+    def arrangements(
+        self, cells: Cells, stream: Stream, seen: Column | None = None
+    ) -> Iterator[tuple[str, Column]]:
+        """Yield each probe, with the row of its donor that each of its cells comes from.
+
+        With `seen`, each row's probes are made from that other row's features and target.
+        """
+        trial = self._trial(cells if seen is None else cells.take(seen), stream)
         trial.add(self.label, self.mechanisms[self.label])
         for kind in ("random", "confounder", "effect"):
             names = [name for name, probe in self.probes.items() if probe.kind == kind]
-            found = in_order(lambda name: self._arrangement(name, trial), names, thread_count(None))
+            found = in_order(
+                lambda name: self._arrangement(name, trial, cells.columns),
+                names,
+                thread_count(None),
+            )
             for name, rows in zip(names, found, strict=True):
                 if kind != "effect":
                     trial.give(name, cells.columns[self.probes[name].donor][rows], None)
                 yield name, rows
 
-    def natural(self, cells: Cells, stream: Stream) -> dict[str, Column]:
-        arranged = self.arrangements(cells, stream)
+    def natural(
+        self, cells: Cells, stream: Stream, seen: Column | None = None
+    ) -> dict[str, Column]:
+        arranged = self.arrangements(cells, stream, seen)
         return {name: cells.columns[self.probes[name].donor][rows] for name, rows in arranged}
 
     def randomised(self, cells: Cells, stream: Stream) -> dict[str, Column]:
@@ -117,15 +132,17 @@ class TableProbes:
         )
 
     def adversarial(self, cells: Cells, strength: float, stream: Stream) -> dict[str, Column]:
-        """Give each row the probes of another: with chance `strength`, one of another class."""
+        """Make each row's probes from another row: with chance `strength`, one of another class.
+
+        Copying that row's probes instead would repeat them, and so show which columns they are.
+        """
         classes, size = cells.strata(2), cells.size
         draws = Draws(stream.child("against").key(""), 0, size)
         counts, by_class = np.bincount(classes), np.argsort(classes, kind="stable")
         # In class order, count on from the end of the row's own class, and wrap round.
         skipped = counts[classes] * (draws.words() < strength * 2**32) % size
         places = np.cumsum(counts)[classes] + (draws.skip(1).words() * (size - skipped) >> 32)
-        donors = by_class[places % size]
-        return {name: column[donors] for name, column in self.natural(cells, stream).items()}
+        return self.natural(cells, stream, by_class[places % size])
 
     def _trial(self, cells: Cells, stream: Stream) -> Trial:
         trial = Trial(cells.size, stream)
@@ -134,11 +151,11 @@ class TableProbes:
         trial.states = dict.fromkeys(cells.columns) | {cells.target: cells.states[cells.target]}
         return trial
 
-    def _arrangement(self, name: str, trial: Trial) -> Column:
+    def _arrangement(self, name: str, trial: Trial, donors: Mapping[str, Column]) -> Column:
         probe = self.probes[name]
         if probe.kind == "random":
             return permutation(trial.stream.child("blocks"), str(probe.block), trial.rows)
-        donor, latents = trial.columns[probe.donor], trial.run(name, self.mechanisms[name])
+        donor, latents = donors[probe.donor], trial.run(name, self.mechanisms[name])
         if absent := np.count_nonzero(np.isnan(donor)):  # Gaps sort last, and fall at random.
             latents[permutation(trial.stream.child("gaps"), name, trial.rows)[:absent]] = np.inf
         rows = np.empty(trial.rows, np.int64)

@@ -1,15 +1,17 @@
 """Does public/ hold anything secret, under whatever name, and can the seed be guessed?"""
 
+import bz2
 import contextlib
 import gzip
 import hashlib
 import io
+import lzma
 import re
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator
-from typing import final
+from collections.abc import Callable, Iterator
+from typing import Any, final
 
 import numpy as np
 
@@ -25,8 +27,15 @@ SEED_BITS = 64
 _READ_BYTES, _DEPTH, _PREFIX = 64 * MIB, 3, 2000
 _MARKS = {
     rb"causal-gensim (model|probes|release)": "a model or a manifest",
+    rb"<title>Audit of ": "an audit's report",
     rb"(?m)^\W*test_sets\W*:": "a recipe",
     rb"(?im)^\W*column\W+variable\W+(role|lag)": "the columns' meanings",
+}
+_PRIVATE_NAME = re.compile(r"(?i)(_(test|twin)\.targets|_feat\.(mb|good|related|connected))$")
+_PACKERS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
 }
 _NUMBER = re.compile(rb"(?<![\w.])-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?")
 
@@ -45,9 +54,12 @@ def file_findings(release: Release) -> list[Finding]:
     leaks = [f"{name} holds {what}." for name in public if (what := search.in_file(name))]
     links = (p for p in (release.path / "public").rglob("*") if p.is_symlink() and p.is_dir())
     leaks += [f"public/{path.name} is a link to a folder." for path in links]
+    leaks += ["public/ holds a git repository, with all its history."] * any(
+        "/.git/" in name for name in public
+    )
     changed = [name for name in listed if release._fault(name)] + sorted(set(public) - set(listed))
     return [
-        finding("secret content", leaks[:12], "public/ holds none.", "fail"),
+        finding("secret content", leaks[:12], "None was found in public/.", "fail"),
         finding(
             "files", [f"Not as built: {listing(changed)}."] * bool(changed), "All are as built."
         ),
@@ -105,19 +117,22 @@ class _Search:
         moving = (step for step in stored_steps(self.release) if np.ptp(step.answer, axis=0).any())
         return {b"".join(map(_mark, s.answer)): f"the answer to step {s.number}" for s in moving}
 
+    def _as_built(self, name: str) -> bool:
+        return name in self.release.manifest["files"] and not self.release._fault(name)
+
     def in_file(self, name: str) -> str | None:
         path = self.release.path / name
         if not path.is_file():
             return None
+        if _PRIVATE_NAME.search(name):
+            return "answers, to judge by its name"
         twin = self.digests.get(sha256(path))
         if name in self.lists:
             own = name.replace("public/", "private/")
-            if self.release.manifest["files"].get(own, sha256(path)) == sha256(
-                path
-            ) and not name.endswith(".calib"):
+            if self.release.manifest["files"].get(own) == sha256(path):
                 return None
         # Short files of targets or features can be equal by chance.
-        expected = name.startswith(self.data) or name in self.lists
+        expected = name in self.lists or (name.startswith(self.data) and self._as_built(name))
         if twin and not (expected and path.stat().st_size < 200) and name != "public/clamps.csv":
             return f"a copy of {twin}"
         with path.open("rb") as file:
@@ -166,8 +181,14 @@ class _Search:
         for listed in (values, *(line for line in lines if len(line) > 3)):
             if name := self.short.get(tuple(sorted(listed))):
                 return f"the list in {name}"
-        # Targets alone, or as one column of a few.
+        # Targets alone, as one column of a few, or as the first or last of many.
         columns = [_pattern(values[k::width]) for width in (1, 2, 3) for k in range(width)]
+        rows = [line.strip(b" \t\r,;") for line in content.split(b"\n", _PREFIX + 9)[: _PREFIX + 9]]
+        for ends in (
+            (_NUMBER.findall(r[:40])[:1] for r in rows),
+            (_NUMBER.findall(r[-40:])[-1:] for r in rows),
+        ):
+            columns.append(_pattern([float(word) for end in ends for word in end]))
         found = (name for pattern, name in self.long.items() if any(pattern in c for c in columns))
         return next((f"the answers in {name}" for name in found), None)
 
@@ -187,9 +208,17 @@ def _mark(frame: np.ndarray) -> bytes:
 
 
 def _members(content: bytes) -> Iterator[bytes]:
-    """Yield what a zip, gzip or tar holds, up to a limit in all."""
+    """Yield what a zip, tar or compressed file holds, up to a limit in all."""
     stream, left = io.BytesIO(content), 4 * _READ_BYTES
-    damaged = (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile, tarfile.TarError)
+    damaged = (
+        OSError,
+        EOFError,
+        RuntimeError,
+        zlib.error,
+        lzma.LZMAError,
+        zipfile.BadZipFile,
+        tarfile.TarError,
+    )
     with contextlib.suppress(*damaged):
         if content.startswith(b"PK"):
             with zipfile.ZipFile(stream) as archive:
@@ -197,8 +226,8 @@ def _members(content: bytes) -> Iterator[bytes]:
                     with archive.open(info) as file:
                         yield (member := file.read(max(0, min(left, _READ_BYTES))))
                     left -= len(member)
-        elif content.startswith(b"\x1f\x8b"):
-            with gzip.open(stream) as unpacked:
+        elif openers := [opener for mark, opener in _PACKERS.items() if content.startswith(mark)]:
+            with openers[0](stream) as unpacked:
                 yield unpacked.read(_READ_BYTES)
         elif content[257:262] == b"ustar":
             with tarfile.open(fileobj=stream, mode="r:") as tar:

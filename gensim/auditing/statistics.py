@@ -145,7 +145,7 @@ def shared_row_finding(problem: Problem) -> Finding:
         excess = shared / sizes[1] > chance + 6 * math.sqrt(
             chance * (1 - chance) * (4 / sizes[0] + 1 / sizes[1])
         )
-        text = f"{shared:,} rows of {second} are also in {first}."
+        text = f"Rows of {second} whose non-probe features recur in {first}: {shared:,}."
         if problem.real and first == "the training set":
             # A replay from the table shows whether these are different rows that happen to be
             # equal.

@@ -51,13 +51,15 @@ def bench(
     *,
     workers: int = 1,
     scheduler: str | None = None,
+    force: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> pd.DataFrame:
     """Run a context, and return a row for each dataset, model and metric.
 
     The folder `out`, by default ``datasets_out/<name>-bench``, gets results.csv and results.png.
     A run that fails is recorded, and tried again next time. One that is done is not repeated until
-    its data, code or hyperparameters change. Models and metrics run with your rights.
+    its data, hyperparameters, code or any file of yours that it read changes. Models and metrics
+    run with your rights.
 
     Parameters
     ----------
@@ -65,6 +67,8 @@ def bench(
         Runs at once. More than one disturbs their times.
     scheduler
         The address of a Dask cluster, whose workers all reach `out`, to do the runs instead.
+    force
+        Repeat every run, as after upgrading a package.
     """
     wanted, origin = load_context(context)
     folder = as_path(out or DEFAULT_FOLDER / f"{wanted.name or Path(context).stem}-bench")
@@ -101,9 +105,7 @@ def bench(
                 }
                 key = hashlib.sha256(json.dumps(job, sort_keys=True).encode()).hexdigest()[:24]
                 runs.append((dataset, name, path := folder.resolve() / "runs" / f"{key}.json"))
-                if not (
-                    path.exists() and all(row["status"] == "done" for row in _rows(path, metrics))
-                ):
+                if force or not _is_done(path, metrics):
                     waiting[path] = job | {"dataset": str(dataset.path.resolve())}
         if len(waiting) < len(runs):
             log.info("%d of %d runs are done already.", len(runs) - len(waiting), len(runs))
@@ -150,6 +152,13 @@ def _prepare(folder: Path) -> None:
             (folder / part).mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise GensimError(f"{folder}: cannot write there ({error.strerror}).") from None
+
+
+def _is_done(path: Path, metrics: dict[str, Any]) -> bool:
+    if not (path.exists() and all(row["status"] == "done" for row in _rows(path, metrics))):
+        return False
+    read = ((Path(name), time) for name, time in json.loads(path.read_bytes())["read"].items())
+    return all(file.stat().st_mtime_ns == time for file, time in read if file.exists())
 
 
 def _rows(path: Path, metrics: dict[str, Any]) -> list[dict[str, Any]]:

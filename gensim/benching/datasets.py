@@ -52,13 +52,18 @@ def datasets_of(
         mapping = {
             name: key for name, key in MAPPINGS[task or "static"].items() if key in found.files
         }
-        if task not in ("blanket", "prediction") and not entry.mapping:
-            graphs = {"static": [causalbench.STATIC], "temporal": [causalbench.TEMPORAL]}
+        if task not in ("blanket", "prediction") and "ground_truth" not in entry.mapping:
+            graphs = {"static": causalbench.STATIC, "temporal": causalbench.TEMPORAL}
+            mapping |= {"ground_truth": found.first(graphs[task])} if task else {}
+        if task != "prediction" and "data" not in entry.mapping:
             mapping = {"data": found.first(causalbench.TABLE)} | mapping
-            mapping |= {"ground_truth": found.first(*graphs[task])} if task else {}
         mapping |= {name: match("file", key, found.files) for name, key in entry.mapping.items()}
         if absent := [name for name in MAPPINGS.get(task or "", ()) if name not in mapping]:
-            raise GensimError(f"it has no file for the task's {absent[0]}. Name one under mapping.")
+            raise GensimError(
+                f"the task {task} needs a file for {absent[0]}, like "
+                f"{MAPPINGS[task or ''][absent[0]]}.csv in our own datasets. Name one under "
+                "mapping."
+            )
         digest = _digest(found)
         # Workers may see only the shared folder.
         kept = store / digest

@@ -24,6 +24,16 @@ from causal_gensim.noise.errors import GensimError, match
 
 def main(job: Mapping[str, Any]) -> dict[str, Any]:
     stand_ins.install()
+    sys.path += [
+        str(Path(part["file"]).parent) for part in (job["model"], *job["metrics"].values())
+    ]
+    opened: set[str] = set()
+
+    def note(event: str, given: tuple[Any, ...]) -> None:
+        if event == "open" and given[1] == "r":
+            opened.add(str(given[0]))
+
+    sys.addaudithook(note)
     dataset = causalbench.read_dataset(Path(job["dataset"]))
     task = _load(job["task"], job["task"]["class_name"])()
 
@@ -42,10 +52,9 @@ def main(job: Mapping[str, Any]) -> dict[str, Any]:
     seconds = time.perf_counter() - start
     answers = _checked(output, task.metric_model_inputs(), "the model")
     truth = inputs(task.metric_data_inputs())
-    columns.update(str(node) for part in truth.values() for node in getattr(part, "nodes", ()))
-    for answer in answers.values():
-        if strange := sorted(set(map(str, getattr(answer, "nodes", ()))) - columns):
-            raise GensimError(f"the model's graph has the node {strange[0]!r}, which is no column.")
+    for name, part in (truth | answers).items():
+        if strange := sorted(set(map(str, getattr(part, "nodes", ()))) - columns):
+            raise GensimError(f"the {name} has the node {strange[0]!r}, which is no column.")
     scores: dict[str, Any] = {}
     for name, metric in job["metrics"].items():
         try:
@@ -58,7 +67,21 @@ def main(job: Mapping[str, Any]) -> dict[str, Any]:
             }
         except Exception as error:
             scores[name] = {"status": "failed", "error": _reason(error)}
-    return {"seconds": seconds, "packages": _packages(job["model"]["code"]), "scores": scores}
+    said = {"seconds": seconds, "packages": _packages(job["model"]["code"]), "scores": scores}
+    return said | {"read": _own_files(opened, job["dataset"])}
+
+
+def _own_files(opened: set[str], dataset: str) -> dict[str, int]:
+    """Return the time of change of each file and module of the user's that the run has read."""
+    modules = (
+        vars(m).get("__file__")
+        for name, m in list(sys.modules.items())
+        if not name.startswith("component")
+    )
+    others = (sys.prefix, sys.base_prefix, dataset, str(Path.cwd()), "/proc/", "/sys/", "/dev/")
+    names = {name for name in (*opened, *modules) if name and not name.endswith(".pyc")}
+    files = (Path(name) for name in names if name.startswith("/") and not name.startswith(others))
+    return {str(file): file.stat().st_mtime_ns for file in files if file.is_file()}
 
 
 def _load(component: Mapping[str, Any], name: str) -> Any:

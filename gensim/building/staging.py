@@ -19,13 +19,12 @@ import filelock
 from causal_gensim import __version__
 from causal_gensim.formats.text import write_text
 from causal_gensim.noise.errors import GensimError, InterruptionError, ReleaseError, listing
-from causal_gensim.releases.manifest import MANIFEST, files_in, read_manifest, sha256
+from causal_gensim.releases.manifest import MANIFEST, README, files_in, read_manifest, sha256
 
 log = logging.getLogger(__name__)
 
 NEW, _OLD, _REQUEST = "release", "replaced", "request.json"
 _PARTS = ("public", "private")  # The manifest is in the last, so it arrives last and leaves first.
-_README = "public/README.md"
 
 
 def _check_destination(destination: Path, *, force: bool) -> None:
@@ -46,7 +45,7 @@ def _check_destination(destination: Path, *, force: bool) -> None:
     if own := [
         name
         for name in files_in(destination)
-        if name not in listed or (name == _README and sha256(destination / name) != listed[name])
+        if name not in listed or (name == README and sha256(destination / name) != listed[name])
     ]:
         raise ReleaseError(
             f"{destination} holds files that you have added or edited ({listing(own)}). "

@@ -69,7 +69,7 @@ def build(
 @app.command()
 def sample(
     model: Annotated[str, typer.Argument(help="A built-in model (lucas) or a model file.")],
-    rows: Annotated[int, typer.Option("--rows", "-n", metavar="ROWS", help="How many rows.")],
+    rows: Annotated[str, typer.Option("--rows", "-n", metavar="ROWS", help="How many rows.")],
     out: Annotated[
         Path, typer.Option("--out", "-o", metavar="FILE", help="A .csv, .parquet, .h5 or .data.")
     ],
@@ -83,7 +83,10 @@ def sample(
     from causal_gensim.formats.samples import write_sample
     from causal_gensim.noise.streams import draw_seed
     from causal_gensim.planning.clamps import variable
+    from causal_gensim.recipes.loading import load_settings
+    from causal_gensim.recipes.schema import SampleSettings
 
+    count = load_settings([f"rows={rows}"], SampleSettings, "-n").rows
     held = natural = cg.load_model(model)
     for clamp in do or ():
         with located(f"--do {clamp}"):
@@ -96,8 +99,8 @@ def sample(
             held = held.do({name: value})
     used = draw_seed() if seed is None else seed
     with progress_bar("Sampling") as progress:
-        write_sample(held, out, n_rows=rows, seed=used, workers=workers, progress=progress)
-    print(f"Wrote {rows:,} rows to {out} with seed {used}.", file=sys.stderr)
+        write_sample(held, out, n_rows=count, seed=used, workers=workers, progress=progress)
+    print(f"Wrote {count:,} rows to {out} with seed {used}.", file=sys.stderr)
 
 
 @app.command()
@@ -127,7 +130,7 @@ def fit(
     from causal_gensim.recipes.schema import FitSettings
     from causal_gensim.resimulation.fitting import fit_table
 
-    wanted, path = load_settings(settings or (), FitSettings), json_path(out)
+    wanted, path = load_settings(settings or (), FitSettings, "--set"), json_path(out)
     real = load_table(table, target, **dict(wanted.read))
     print(describe_types(real.types), file=sys.stderr)
     model = fit_table(real, seed=seed, **dict(wanted.fit))

@@ -69,6 +69,8 @@ def print_scores(result: dict[str, Any]) -> None:
             "\n".join(f"Broken rule in {text}" for text in result["violations"])
             or "It kept both rules."
         )
+        if all(own["fresh_tscore"] is None for own in result["sets"].values()):
+            print("There were no fresh rows to try, so a test set learnt by heart would go unseen.")
     if "cpu_seconds" in result:
         print(f"It used {result['cpu_seconds']:.1f} CPU seconds.")
 
@@ -101,12 +103,19 @@ def print_conformance(result: dict[str, Any]) -> None:
 
 
 def print_bench(table: Any) -> None:
+    failed = table[table["status"] != "done"]
+    working = table[table["status"] == "done"]["model"].unique()
+    unfair = failed[failed["model"].isin(working)]["dataset"]
     rows: list[list[object]] = [["Model", "Runs", "Failed", *table["metric"].unique(), "Seconds"]]
     for model, own in table.groupby("model", sort=False):
-        failed = own[own["status"] != "done"]["dataset"].nunique()
-        means = [*own.groupby("metric", sort=False)["score"].mean(), own["seconds"].mean()]
-        rows.append(
-            [model, own["dataset"].nunique(), failed, *(m if m == m else None for m in means)]
-        )
+        shared = own[["score", "seconds"]].mask(own["dataset"].isin(unfair), axis=0)
+        means = [
+            *shared["score"].groupby(own["metric"], sort=False).mean(),
+            shared["seconds"].mean(),
+        ]
+        counts = own["dataset"].nunique(), failed[failed["model"] == model]["dataset"].nunique()
+        rows.append([model, *counts, *(mean if mean == mean else None for mean in means)])
     print_table(rows)
-    print(f"These are means. Each run is in {table.attrs['path']}, with a picture beside it.")
+    count = table["dataset"].nunique() - unfair.nunique()
+    print(f"These are means over the {count:,} datasets on which no working model failed.")
+    print(f"Each run is in {table.attrs['path']}, with a picture beside it.")

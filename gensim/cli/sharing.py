@@ -101,10 +101,15 @@ def bench(
     ] = None,
     workers: Annotated[int, typer.Option(metavar="N", help="Runs at once.")] = 1,
     scheduler: Scheduler = None,
+    force: Annotated[bool, typer.Option("--force", help="Repeat runs that are done.")] = False,
 ) -> None:
     """Run each model on each dataset, and write results.csv and results.png.
 
     Models and metrics are code, which runs with your rights.
     """
     with progress_bar("Running") as progress:
-        print_bench(cg.bench(context, out, workers=workers, scheduler=scheduler, progress=progress))
+        print_bench(
+            cg.bench(
+                context, out, workers=workers, scheduler=scheduler, force=force, progress=progress
+            )
+        )

@@ -18,10 +18,11 @@ from causal_gensim.exporting.sources import modules_behind
 from causal_gensim.formats.text import PathLike, new_folder, scratch_beside, write_text
 from causal_gensim.noise.errors import ReleaseError
 from causal_gensim.noise.records import whole
-from causal_gensim.releases.manifest import MANIFEST
+from causal_gensim.releases.manifest import MANIFEST, README
 from causal_gensim.releases.release import Release
 from causal_gensim.reports.words import title_of
 from causal_gensim.running.runs import default_budget
+from causal_gensim.scoring.entries import score
 
 IMAGE = "codalab/codalab-legacy:py312"
 VIDEO_IMAGE = "tensorflow/tensorflow:2.17.0"
@@ -110,7 +111,7 @@ def export_codabench(
             limits = {"max_submissions_per_day": daily, "max_submissions": daily * days}
             competition["tasks"].append({"index": k, **task})
             competition["phases"].append({"index": k, **phase, "tasks": [k], **limits})
-        _copy(first, {"public/README.md": "overview.md"}, root / "pages")
+        _copy(first, {README: "overview.md"}, root / "pages")
         write_text(root / "pages/terms.md", _TERMS)
         write_text(root / "competition.yaml", yaml.safe_dump(competition, sort_keys=False))
         _draw_logo(root / "logo.png")
@@ -138,8 +139,11 @@ def _check(phases: Mapping[str, Release], allow_guessable_seed: bool) -> None:
                 )
         answers = ("_test.targets", "adapt/X1.h5")
         tests.append([d for name, d in release.manifest["files"].items() if name.endswith(answers)])
-    if len({(release.name, release.kind, release.sets) for release in phases.values()}) > 1:
-        raise ReleaseError("the two phases differ in name, task or test sets. Use one recipe.")
+    if len({(own.name, own.seed, own.kind, own.sets) for own in phases.values()}) > 1:
+        raise ReleaseError(
+            "the two phases differ in name, seed, task or test sets. Build the second from the "
+            "first's private/recipe.yaml."
+        )
     if len(tests) > 1 and tests[0] and tests[0] == tests[1]:
         raise ReleaseError(
             "the two phases have the same answers. Build one with --set phase=final."
@@ -190,8 +194,8 @@ def _write_phase(
     write_text(kit / "README.md", _KIT)
     if video:
         shutil.copytree(folder / "public_data/starting_kit", kit / "sample_entry")
-    else:
-        baseline(release, kit / "sample_entry")
+    elif score(release, baseline(release, kit / "sample_entry")).get("mean_tscore", 0) is None:
+        raise ReleaseError(f"{release.path} has a test set of one class. Give it more rows.")
     write_zip(kit / "sample_entry", kit / "sample_entry.zip")
     shutil.rmtree(kit / "sample_entry")
 
@@ -220,7 +224,8 @@ def _write_phase(
 def _copy(release: Release, places: Mapping[str, str], folder: Path) -> None:
     for file, place in places.items():
         (folder / place).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(release._file(file), folder / place)
+        edited = file == README and (release.path / file).is_file()  # Organisers may add to it.
+        shutil.copy(release.path / file if edited else release._file(file), folder / place)
 
 
 def _write_part(release: Release, files: Iterable[str], folder: Path, *withheld: str) -> None:

@@ -75,7 +75,7 @@ def export_croissant(
     data, files, sets = f"{record.stem}_data", [], []
     with new_folder(record.parent / data) as folder:
         for name, types in (_clips if opened.kind == "video" else _tables)(opened, folder):
-            sets.append(_record_set(name, types))
+            sets.append(_record_set(name, types) | {"description": _described(opened, name)})
         for file in sorted(part for part in folder.rglob("*") if part.is_file()):
             place = file.relative_to(folder).as_posix()
             kind = "text/csv" if file.suffix == ".csv" else "application/x-hdf5"
@@ -120,6 +120,18 @@ def _clips(release: Release, folder: Path) -> Iterator[tuple[str, dict[str, str]
     yield "clips", {"folder": "Text", "clip": "Integer", "file": "Text"}
 
 
+def _described(release: Release, name: str) -> str:
+    if name == "clips":
+        return "The training clips. Each file has its frames at /X/value/X/value."
+    if name not in release.sets:
+        return "The training rows, with any target last. A state is given as its number, from 0."
+    manipulated = release.manipulated(name)
+    if f"public/{name}_feat.manip" in release.manifest["files"]:
+        names = column_names(release)
+        return f"Test rows, manipulated in: {', '.join(names[k - 1] for k in manipulated)}."
+    return f"Test rows, {'with undisclosed' if manipulated else 'without'} manipulations."
+
+
 def _record_set(name: str, types: Mapping[str, str]) -> dict[str, Any]:
     fields = [
         {
@@ -145,7 +157,7 @@ def _about(release: Release) -> dict[str, Any]:
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.0",
         "name": release.name,
-        "description": release._file("public/README.md").read_text(encoding="utf-8"),
+        "description": f"{source} A benchmark with manipulations, for a {release.kind} task.",
         "version": "1.0.0",
         "datePublished": today.isoformat(),
         "citeAs": f"{release.name}, a dataset made with {maker} ({today.year}).",

@@ -100,6 +100,8 @@ def as_graph(given: Any, rows: str | None = None) -> Graph:
         loose = [] if given.is_directed() else edges
         loose += [(*edge, 0) for edge in getattr(given, "undirected_edges", ())]
         return Graph.of(given.nodes, [*edges, *((e, c, lag) for c, e, lag in loose)])
+    if getattr(given, "ndim", 0) == 2 and given.dtype.kind in "biuf":
+        raise GensimError("a matrix of numbers names no nodes. Give a list of edges, or a graph.")
     tuples = [sequence("an edge", edge) for edge in sequence("the graph", given)]
     if odd := [edge for edge in tuples if len(edge) not in (2, 3)]:
         raise GensimError(f"{odd[0]!r:.60} is not an edge. Give a cause, an effect and any lag.")
@@ -176,11 +178,12 @@ def _parse_dot(text: str) -> Graph:
     for edge in graph.get_edges():
         a, b, keys = bare(edge.get_source()), bare(edge.get_destination()), edge.get_attributes()
         way = bare(keys.get("dir", "forward" if graph.get_type() == "digraph" else "none"))
-        if way == "both":  # As Tetrad marks each end.
-            heads = [bare(keys.get(end, "normal")) != "none" for end in ("arrowhead", "arrowtail")]
-            way = "none" if heads[0] == heads[1] else "forward" if heads[0] else "back"
+        head, tail = (
+            way in (own, "both") and bare(keys.get(end, "normal")) != "none"
+            for own, end in (("forward", "arrowhead"), ("back", "arrowtail"))
+        )
         lag = bare(keys.get("lag", 0))
-        edges += [(a, b, lag)] * (way != "back") + [(b, a, lag)] * (way != "forward")
+        edges += [(a, b, lag)] * (head or not tail) + [(b, a, lag)] * (tail or not head)
     names = (node.get_name() for node in graph.get_nodes())
     return Graph.of((bare(n) for n in names if n not in ("node", "edge", "graph")), edges)
 

@@ -7,7 +7,6 @@ from typing import Any
 from causal_gensim.formats.room import MOST_CELL_BYTES, check_room, estimate
 from causal_gensim.formats.text import scratch_beside
 from causal_gensim.formats.writers import (
-    PARTS,
     WRITERS,
     Field,
     ParquetWriter,
@@ -64,8 +63,8 @@ def write_sample(
                 yield first + done
 
     with scratch_beside(path) as top:
-        if path.is_dir() and not all(part.match(PARTS) for part in path.iterdir()):
-            raise GensimError(f"{path} is a folder with other files. Choose another name.")
+        if path.is_dir():
+            raise GensimError(f"{path} is a folder, and is never replaced. Choose another name.")
         (new := top / "new").parent.mkdir()
         check_room(
             top,
@@ -86,6 +85,6 @@ def write_sample(
             else write(new, 0, n_rows, threads)
         ):
             progress(done, n_rows)
-        if path.is_dir() or (sharded and path.exists()):
-            path.rename(top / "old")
+        if sharded:
+            path.unlink(missing_ok=True)
         new.replace(path)

@@ -71,6 +71,7 @@ def readme(plan: Plan) -> str:
         "## Files",
         "NAME is a test set's name; the training data are the same under each. A discrete feature "
         "is given as the number of its state, from 0. A missing cell is NaN or empty.",
+        _discrete(plan),
         _table(("File", "Content"), _files(plan)),
         *(_entries(plan) if predicting else _GRAPH_ENTRY),
         *(_names(plan) if plan.recipe.show_names else ()),
@@ -82,6 +83,12 @@ def _table(titles: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> str:
     if not rows:
         return ""
     return "\n".join(f"| {' | '.join(row)} |" for row in (titles, ("---",) * len(titles), *rows))
+
+
+def _discrete(plan: Plan) -> str:
+    numbers = [str(k) for k, feature in enumerate(plan.features, 1) if feature.states]
+    mixed = 0 < len(numbers) < len(plan.features) and not plan.recipe.grid
+    return f"The discrete columns are {', '.join(numbers)}." * mixed
 
 
 def _files(plan: Plan) -> list[tuple[str, ...]]:
@@ -113,8 +120,8 @@ def _entries(plan: Plan) -> list[str]:
     _, predictions, score = _WORDING[plan.task.kind]
     files = [
         ("`NAME_test.predict`", predictions.format(classes=len(plan.task.states))),
-        ("`NAME_train.predict`", "The same for the training examples"),
-        ("`NAME_feat.ulist`", "The columns that you used, in any order"),
+        ("`NAME_train.predict`", "Optional: the same for the training examples"),
+        ("`NAME_feat.ulist`", "Optional, for Fscore: the columns that you used, in any order"),
         ("`NAME_feat.slist`", "Instead of a ulist: the same, best first"),
     ]
     return [
@@ -147,7 +154,7 @@ def _names(plan: Plan) -> list[str]:
         plain = states is None or states == tuple(range(len(states)))
         key = "" if plain else ", ".join(f"{k} = {_code(s)}" for k, s in enumerate(states or ()))
         lines.append(f"{number}. {_code(feature.name)}" + (f": {key}" if key else ""))
-    return ["## Names", f"{_code(plan.task.describe())}.", "\n".join(lines)]
+    return ["## Names", f"{plan.task.describe(_code)}.", "\n".join(lines)]
 
 
 def _code(value: object) -> str:

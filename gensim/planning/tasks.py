@@ -28,17 +28,18 @@ class Task:
             codes = list(range(1, len(self.states) + 1))
         return np.array(codes, np.int16)[column]
 
-    def describe(self) -> str:
+    def describe(self, quoted: Callable[[object], str] = str) -> str:
         if self.kind == "graph":
             return "There is no target: the task is to find the graph"
         if self.kind == "series":
             return "Rows are time steps, and the task is to find the lagged graph"
         if self.kind == "regression":
-            return f"{self.target} is continuous"
+            return f"{quoted(self.target)} is continuous"
         if self.kind == "binary":
-            return f"{self.target} is binary, and positive when {listing(self.positive)}"
-        classes = (f"{k} = {state}" for k, state in enumerate(self.states, 1))
-        return f"{self.target} has {len(self.states)} classes: {listing(classes)}"
+            positive = listing(map(quoted, self.positive))
+            return f"{quoted(self.target)} is binary, and positive when {positive}"
+        classes = (f"{k} = {quoted(state)}" for k, state in enumerate(self.states, 1))
+        return f"{quoted(self.target)} has {len(self.states)} classes: {listing(classes)}"
 
     def to_data(self) -> dict[str, Any]:
         return {

@@ -14,5 +14,5 @@ probes:
 test_sets:
   - {}                      # cina0: natural
   - probes: random          # cina1: every probe drawn on its own
-  - probes: adversarial     # cina2: a row takes its probes from another row,
+  - probes: adversarial     # cina2: a row's probes are made from another row,
     strength: 0.39          # which with this chance is one of another class

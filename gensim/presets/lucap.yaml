@@ -9,5 +9,5 @@ probes: {n_random: 44, n_confounders: 44, n_effects: 44}
 test_sets:
   - {}                      # lucap0: natural
   - probes: random          # lucap1: every probe drawn on its own
-  - probes: adversarial     # lucap2: a row takes its probes from another row,
+  - probes: adversarial     # lucap2: a row's probes are made from another row,
     strength: 0.39          # which with this chance is one of another class

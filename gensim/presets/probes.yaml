@@ -19,5 +19,5 @@ probes:
 test_sets:
   - {}                      # probes0: natural
   - probes: random          # probes1: every probe drawn on its own
-  - probes: adversarial     # probes2: a row takes its probes from another row,
+  - probes: adversarial     # probes2: a row's probes are made from another row,
     strength: 0.39          # which with this chance is one of another class

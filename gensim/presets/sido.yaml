@@ -12,5 +12,5 @@ probes:
 test_sets:
   - {}                      # sido0: natural
   - probes: random          # sido1: every probe drawn on its own
-  - probes: adversarial     # sido2: a row takes its probes from another row,
+  - probes: adversarial     # sido2: a row's probes are made from another row,
     strength: 0.39          # which with this chance is one of another class

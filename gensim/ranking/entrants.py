@@ -15,7 +15,9 @@ from causal_gensim.scoring.graph_entries import is_graph_file, score_graph_entry
 from causal_gensim.scoring.metrics import influences
 from causal_gensim.scoring.predictions import Entry
 
-_ARCHIVE = re.compile(r"(?i)\.(zip|tar\.gz|tgz)$")
+_ARCHIVE = re.compile(
+    r"(?i)\.(zip|tar|t[gbx]z2?|gz|bz2|xz|zst|rar|7z)$"
+)  # Those that we cannot read are listed as failed.
 _PART = re.compile(r"(?i).*\.(predict|[us]list)|y\d+\.h5")
 
 
@@ -32,7 +34,7 @@ def _children(folder: Path, graphs: bool) -> list[Path]:
     found = (
         p for p in shown if p.is_dir() or _ARCHIVE.search(p.name) or (graphs and is_graph_file(p))
     )
-    return sorted(found, key=lambda path: natural_order(_stem(path)))
+    return sorted(found, key=lambda path: (natural_order(_stem(path)), path.name))
 
 
 def _stem(path: Path) -> str:
@@ -44,9 +46,8 @@ def entrants(folder: Path, *, graphs: bool) -> dict[str, list[Path]]:
     found: dict[str, list[Path]] = {}
     for path in _children(folder, graphs) if folder.is_dir() else ():
         single = not path.is_dir() or any(_PART.fullmatch(part.name) for part in path.iterdir())
-        found.setdefault(_stem(path), []).extend(
-            [path] if single else _children(path, graphs) or [path]
-        )
+        name = path.name if _stem(path) in found else _stem(path)
+        found[name] = [path] if single else _children(path, graphs) or [path]
     if not found:
         raise GensimError(
             f"{folder} holds no entries. Give it a folder or archive for each entrant."

@@ -42,11 +42,13 @@ def rank(
     """
     several = [releases] if isinstance(releases, str | os.PathLike | Release) else releases
     opened, folder = [open_release(each) for each in several], as_path(submissions)
-    refuse_repeats("the releases' names", (release.name for release in opened))
+    names = [release.name for release in opened]
+    if len(set(names)) < len(names):  # Phases of one challenge.
+        refuse_repeats("the releases", names := [str(release.path) for release in opened])
     if out is not None:
         with located(out):
             match("file type", Path(out).suffix, (".csv", ".html"))
-    boards = {release.name: _board(release, folder) for release in opened}
+    boards = {name: _board(release, folder) for name, release in zip(names, opened, strict=True)}
     result: dict[str, Any] = {
         "releases": boards,
         "overall": _overall(boards) if len(boards) > 1 else None,

@@ -98,12 +98,12 @@ def allow_only(recipe: Recipe, origin: Origin, keys: Iterable[str], what: str) -
             )
 
 
-def load_settings(settings: Iterable[str], section: type[S]) -> S:
-    """Return the `section` that some `--set` flags describe."""
+def load_settings(settings: Iterable[str], section: type[S], flag: str) -> S:
+    """Return the `section` that some KEY=VALUE settings of a flag describe."""
     data: dict[str, Any] = {}
     for key, value in map(parse_setting, settings):
         _override(data, key.split("."), value)
-    return validated(section, data, Origin("--set"))
+    return validated(section, data, Origin(flag))
 
 
 def parse_setting(text: str) -> tuple[str, Any]:

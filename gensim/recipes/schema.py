@@ -277,6 +277,10 @@ class ProbesRecipe(Section):
     design: str | None = None
 
 
+class SampleSettings(Section):
+    rows: Rows
+
+
 class FitSettings(Section):
     """What `gensim fit --set` can change."""
 

@@ -14,6 +14,7 @@ from causal_gensim.noise.errors import ReleaseError, located
 FORMAT = "causal-gensim release"
 FORMAT_VERSION = 1
 MANIFEST = "private/manifest.json"
+README = "public/README.md"
 REPORT = "private/report.html"
 _KEYS = {"name": str, "data_format": str, "task": dict, "sets": dict, "files": dict}
 _CLUTTER = (".DS_Store", "Thumbs.db", "desktop.ini")

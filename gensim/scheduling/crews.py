@@ -1,7 +1,9 @@
 """Whoever does the jobs. A job's function and arguments must be fit to pickle."""
 
 import itertools
+import logging
 import secrets
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
@@ -55,8 +57,16 @@ class Cluster:
 
         futures = (self._client.submit(work, job, pure=False) for job in jobs)
         first = list(itertools.islice(futures, _AHEAD))
+        running = distributed.as_completed(first, loop=self._client.loop)
         try:
-            for future in (running := distributed.as_completed(first, loop=self._client.loop)):
+            while not running.is_empty():
+                if not running.has_ready():
+                    time.sleep(0.05)
+                    _await_workers(self._client)
+                    continue
+                if (future := next(running)).status == "lost":  # With its worker, once done.
+                    running.add(future)
+                    continue
                 yield future.result()
                 running.update(list(itertools.islice(futures, 1)))
         except (
@@ -67,6 +77,16 @@ class Cluster:
             raise InterruptionError(
                 f"the cluster failed ({error}). Run the same command again to go on."
             ) from None
+
+
+def _await_workers(client: Any) -> None:
+    try:
+        client.wait_for_workers(1, timeout=WORKER_SECONDS)
+    except TimeoutError:
+        raise InterruptionError(
+            "the scheduler has no workers. Start some with `dask worker ADDRESS`, and run the "
+            "same command again."
+        ) from None
 
 
 def _fault(token: Path, version: str) -> str | None:
@@ -95,6 +115,8 @@ def hired(workers: int | None, scheduler: str | None) -> Iterator[Crew]:
         raise GensimError(
             "a scheduler needs Dask. Install the extra: pip install '.[distributed]'."
         ) from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # A failure gets one message.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
@@ -103,10 +125,5 @@ def hired(workers: int | None, scheduler: str | None) -> Iterator[Crew]:
             "scheduler`, and give its address, such as tcp://HOST:8786."
         ) from None
     with client:
-        try:
-            client.wait_for_workers(1, timeout=WORKER_SECONDS)
-        except TimeoutError:
-            raise GensimError(
-                f"the scheduler has no workers. Start some with `dask worker {scheduler}`."
-            ) from None
+        _await_workers(client)
         yield Cluster(client)

@@ -11,7 +11,7 @@ from causal_gensim.formats.text import read_bytes
 from causal_gensim.noise.errors import ReleaseError, SubmissionError, listing, located
 from causal_gensim.releases.release import Release
 from causal_gensim.scoring.archives import collect
-from causal_gensim.scoring.graphs import graph_figures, renamed
+from causal_gensim.scoring.graphs import graph_figures, renamed, without
 
 
 def graph_files(release: Release) -> list[str]:
@@ -44,15 +44,17 @@ def score_graph_entry(release: Release, source: Path, *, distances: bool = True)
 
 def guess_figures(release: Release, guess: Graph, *, distances: bool) -> dict[str, Any]:
     truth, confounded = observed_graph(release)
-    guess = renamed(guess, _spellings(release, truth, guess))
+    names = _spellings(release, truth, guess)
+    if all(name == variable for name, variable in names.items()):  # It may name hidden ones too.
+        guess, _ = without({n for edge in release._edges() for n in edge[:2]} - set(names), guess)
+    guess = renamed(guess, names)
     return graph_figures(truth, guess, confounded=confounded, distances=distances)
 
 
 def observed_graph(release: Release, edges: Sequence[Edge] | None = None) -> tuple[Graph, bool]:
     """Return the graph among observed variables, and whether anything hidden joins them besides.
 
-    In a static graph, a path through hidden variables counts as an edge. `edges` are those of all
-    variables, by default in the natural model.
+    `edges` are those of all variables, by default in the natural model.
     """
     if "private/model.json" not in release.manifest["files"] or release.kind == "video":
         raise ReleaseError(f"{release.path} has no true graph among its columns to score against.")
@@ -61,22 +63,8 @@ def observed_graph(release: Release, edges: Sequence[Edge] | None = None) -> tup
         [row["variable"] for row in release._table("columns")] + [target] * bool(target)
     )
     edges = release._edges() if edges is None else edges
-    if release.kind == "series":
-        return Graph.of(nodes, (e for e in edges if e[0] in nodes and e[1] in nodes)), False
-    effects: dict[str, list[str]] = {}
-    for cause, effect, _ in edges:
-        effects.setdefault(cause, []).append(effect)
-
-    def reached(start: str) -> list[str]:
-        seen, frontier = dict[str, None](), [start]
-        while frontier:
-            fresh = [name for name in effects.get(frontier.pop(), ()) if name not in seen]
-            seen |= dict.fromkeys(fresh)
-            frontier += [name for name in fresh if name not in nodes]
-        return [name for name in seen if name in nodes]
-
-    joined = any(len(reached(name)) > 1 for name in effects.keys() - nodes)
-    graph = Graph.of(nodes, ((name, effect, 0) for name in nodes for effect in reached(name)))
+    whole = Graph.of(nodes, edges)
+    graph, joined = without(set(whole.nodes) - set(nodes), whole)
     return graph, joined or release.manifest["selected"]
 
 

@@ -1,7 +1,7 @@
 """Scores of a guessed graph, each beside what random guessing would get."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -21,16 +21,44 @@ def score_graph(truth: Any, guess: Any) -> dict[str, Any]:
 
     Each is a networkx graph, a graph file, or tuples of cause, effect and any lag. An undirected
     edge is both of its directions. docs/scores.md defines the figures; ``"random"`` holds what a
-    random guess with as many edges would get.
+    random guess with as many edges would get. Nodes that a model's graph marks `hidden` are left
+    out.
 
     >>> figures = score_graph([("a", "b"), ("b", "c")], [("b", "a"), ("c", "b")])
     >>> figures["shd"], figures["cpdag_shd"], figures["sid"]
     (2, 0, 6)
     """
-    true = as_graph(truth)
+    flags = dict(truth.nodes(data=True)) if hasattr(truth, "is_directed") else {}
+    hidden = {str(name) for name in flags if flags[name].get("hidden")}
+    true, joined = without(hidden, as_graph(truth))
     with located("the guess", SubmissionError):
-        guessed = renamed(as_graph(guess), {name: name for name in true.nodes})
-    return graph_figures(true, guessed)
+        guessed = renamed(without(hidden, as_graph(guess))[0], {name: name for name in true.nodes})
+    selected = any(own.get("selected") for own in flags.values())
+    return graph_figures(true, guessed, confounded=joined or selected)
+
+
+def without(hidden: Set[str], graph: Graph) -> tuple[Graph, bool]:
+    """Return the graph among the other nodes, and whether a hidden one is a common cause of them.
+
+    In a static graph, a path through hidden nodes becomes an edge.
+    """
+    nodes = [name for name in graph.nodes if name not in hidden]
+    if not hidden or any(lag for *_, lag in graph.edges):
+        return Graph.of(nodes, (edge for edge in graph.edges if hidden.isdisjoint(edge[:2]))), False
+    effects: dict[str, list[str]] = {}
+    for cause, effect, _ in graph.edges:
+        effects.setdefault(cause, []).append(effect)
+
+    def reached(start: str) -> list[str]:
+        seen, frontier = dict[str, None](), [start]
+        while frontier:
+            fresh = [name for name in effects.get(frontier.pop(), ()) if name not in seen]
+            seen |= dict.fromkeys(fresh)
+            frontier += [name for name in fresh if name in hidden]
+        return [name for name in seen if name not in hidden]
+
+    edges = ((name, effect, 0) for name in nodes for effect in reached(name))
+    return Graph.of(nodes, edges), any(len(reached(name)) > 1 for name in hidden)
 
 
 def renamed(graph: Graph, names: Mapping[str, str]) -> Graph:

@@ -156,7 +156,7 @@ def probe_rates(used: Sequence[str], kinds: Sequence[str]) -> tuple[float | None
     real, all_real = (sum(k in ("real", "simulated") for k in group) for group in (used, kinds))
     expected = used.count("probe") * all_real / kinds.count("probe")
     share = used.count("probe") / len(used) if used else None
-    return share, min(1.0, expected / real) if real else None
+    return share, min(1.0, expected / real) if real else 1.0 if expected else None
 
 
 def relevance(used: Sequence[int], levels: Sequence[Sequence[int]]) -> list[float | None]:

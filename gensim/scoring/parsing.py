@@ -98,6 +98,8 @@ def parse_features(text: str, n_features: int) -> list[int]:
                 raise SubmissionError(
                     f"line {number}: {word!r:.40} is not a feature number. "
                     f"Features are numbered from 1 to {n_features}."
+                    + " If it is a header, remove it."
+                    * (number == 1)
                 )
             if int(value) in seen:
                 raise SubmissionError(

@@ -2,6 +2,7 @@ import json
 import re
 import shutil
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -113,6 +114,11 @@ PLANTS = {
     "graph": rewritten("graph.csv", lambda text: text.replace(",0\n", "\n").replace(",", " -> ")),
     "seed": lambda root, out: out.write_text(f"Made with {SECRET_SEED}."),
     "zip": zipped,
+    "xz": lambda root, out: Path(shutil.make_archive(out, "xztar", root / "private")).rename(out),
+    "report": lambda root, out: shutil.copy(cg.audit(root)["report"], out),
+    "labelled rows": lambda root, out: np.savetxt(
+        out, np.c_[cg.open_release(root).test(2)], "%d", ","
+    ),
 }
 
 

@@ -50,6 +50,33 @@ def test_failures_are_recorded_and_what_is_done_is_kept(gensim, lucas_release, t
     assert Path("log").read_text().split().count("good") == 1
 
 
+def test_a_change_in_what_a_model_imports_or_reads_repeats_it(lucas_release, tmp_path):
+    (tmp_path / "m.py").write_text(
+        "import pandas, beside\n"
+        "def execute(data, helpers):\n"
+        "    names = list(data.data)\n"
+        "    matrix = pandas.DataFrame(0, names[::-1], names[::-1])\n"
+        "    matrix.loc[beside.CAUSE, open(beside.__file__ + '.txt').read()] = 1\n"
+        "    return {'prediction': helpers.adjmat_to_graph(matrix, names)}"
+    )
+    context = write(
+        tmp_path / "c.yaml",
+        task="static",
+        datasets=str(lucas_release.path),
+        models="m.py",
+        metrics="shd",
+    )
+    changes = [
+        ("beside.py", "CAUSE = 'Anxiety'"),
+        ("beside.py.txt", "Smoking"),
+        ("beside.py", "CAUSE = 'Car_Accident'"),
+    ]
+    (tmp_path / "beside.py.txt").write_text("Allergy")
+    for (name, text), expected in zip(changes, (13, 11, 13), strict=True):
+        (tmp_path / name).write_text(text)
+        assert cg.bench(context, tmp_path / "out")["score"].item() == expected
+
+
 def test_the_example_runs_pc_and_a_baseline(tmp_path):
     keys = yaml.safe_load((ROOT / "docs/examples/context.yaml").read_text())
     keys["datasets"][0] |= {"seeds": [4], "sweep": {"random.n_edges": [3]}}

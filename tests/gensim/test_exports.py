@@ -49,10 +49,12 @@ def test_exports_that_would_do_harm_are_refused(gensim, secret, tmp_path):
     Path("mine").mkdir()
     Path("mine/notes.txt").write_text("Keep me")
     hidden = small_release("network", tmp_path, seed=SECRET_SEED, private_test_data=True)
+    other = small_release("network", tmp_path / "other", seed=SECRET_SEED + 1, phase="final")
     for arguments, message in [
         ((secret.path, "-o", "mine"), "not empty"),
         ((secret.path, "-o", secret.path / "public/bundle.zip"), "inside the release"),
         ((secret.path, "-o", "b.zip", "--final", secret.path), "same answers"),
+        ((secret.path, "-o", "b.zip", "--final", other.path), "differ in name, seed"),
         ((hidden.path, "-o", "b.zip"), "test data private"),
     ]:
         done = gensim("export", "codabench", *arguments)

@@ -148,3 +148,5 @@ def test_hidden_causes_leave_adjustment_undefined(tmp_path):
     cg.write_graph([("B", "C")], tmp_path / "g.csv")
     figures = cg.score(release, tmp_path / "g.csv")
     assert (figures["shd"], figures["sid"], figures["cpdag_shd"]) == (0, None, None)
+    assert figures == cg.score_graph(model.graph, [("B", "C")])
+    assert figures == cg.score(release, release.path / "private/graph.csv")

@@ -219,3 +219,13 @@ def test_cina_on_adult_shrinks_to_fit_and_is_quantised(tmp_path):
     assert 32_555 < sum(len(targets) for _, targets in splits(release)) <= 32_561
     cells = release.train()[0]
     assert (cells.min(), cells.max()) == (0, 999) and (cells % 1 == 0).all()
+
+
+def test_an_adversary_repeats_no_probes_and_keeps_their_marginals(tmp_path):
+    release = cg.build("probes", tmp_path / "out", seed=1)
+    cells, probe = release.test(2)[0], (release.columns["kind"] == "probe").to_numpy()
+    assert len(np.unique(cells[:, probe], axis=0)) == len(cells)
+    marginals = [
+        {column.tobytes() for column in np.sort(cells[:, own].T)} for own in (probe, ~probe)
+    ]
+    assert marginals[0] == marginals[1]

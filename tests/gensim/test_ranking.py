@@ -22,6 +22,7 @@ def entries(lucas_release, tmp_path):
     for broken in ("ann/11", "<script>"):
         shutil.copytree(folder / "ann/2", folder / broken)
         (folder / broken / "lucas1_test.predict").write_text("1\n2\n")
+    (folder / "zed.rar").write_bytes(b"Rar!")
     return folder
 
 
@@ -32,7 +33,7 @@ def test_the_last_complete_entry_counts(gensim, lucas_release, entries):
     assert ranked == [(1, "=1+1", "noise"), (1, "twin.zip", "real"), (3, "ann/10", None)]
     expected = cg.score(lucas_release, entries / "ann/10")["mean_tscore"]
     assert board["ranked"][2]["mean_tscore"] == expected
-    assert [row["entry"] for row in board["failed"]] == ["<script>", "ann/11"]
+    assert [row["entry"] for row in board["failed"]] == ["<script>", "ann/11", "zed.rar"]
     assert "2 lines of predictions" in board["failed"][0]["reason"]
 
 

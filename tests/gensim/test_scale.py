@@ -48,15 +48,14 @@ def test_shards_change_no_row(format, tmp_path):
             sharded.test(2)
 
 
-def test_a_large_sample_is_a_folder_that_replaces_only_its_like(gensim, lucas, monkeypatch):
+def test_a_large_sample_is_a_folder_and_none_is_replaced(gensim, lucas, monkeypatch):
     line = ("sample", "lucas", "--seed", 1, "-o", "s.parquet", "-n")
     monkeypatch.setattr(writers, "SHARD_CELLS", 1)
-    for rows, parts in ((10, 0), (5000, 5), (2049, 3), (10, 0), (1025, 2)):
+    for rows, parts in ((10, 0), (1024, 0), (4097, 5)):
         assert gensim(*line, rows).status == 0
         assert len(list(Path().glob("s.parquet/*"))) == parts
         pd.testing.assert_frame_equal(pd.read_parquet("s.parquet"), lucas.sample(rows, seed=1))
-    Path("s.parquet/notes.txt").touch()
-    assert gensim(*line, 10).status == 2 and Path("s.parquet/notes.txt").exists()
+    assert gensim(*line, "1e3").status == 2 and len(pd.read_parquet("s.parquet")) == 4097
 
 
 @contextmanager
@@ -264,6 +263,20 @@ class TestCluster:
         remote = build(tmp_path / "a", scheduler=cluster.address, progress=kill, **options)
         assert cluster.workers[0].wait(10) == -signal.SIGKILL
         assert contents(remote.path) == contents(build(tmp_path / "b", **options).path)
+
+    def test_a_cluster_without_workers_is_given_up(self, cluster, tmp_path, monkeypatch):
+        monkeypatch.setattr(crews, "WORKER_SECONDS", 1)
+        options = {"overrides": {"shard_rows": 20}}
+        with pytest.raises(cg.GensimError, match="no workers"):
+            build(
+                tmp_path / "a",
+                scheduler=cluster.address,
+                progress=lambda *_: cluster.workers[1].kill(),
+                **options,
+            )
+        assert contents(build(tmp_path / "a", **options).path) == contents(
+            build(tmp_path / "b", **options).path
+        )
 
 
 def test_an_unreachable_scheduler_is_an_error(gensim):

@@ -89,7 +89,7 @@ model:
     tasks: [blanket]
     hyperparameters: {threshold: {data: decimal, value: 3.0}}
   ridge:
-    description: Ridge regression on the features that are not known to be manipulated.
+    description: Ridge regression on all features.
     path: ridge.py
     tasks: [prediction]
     hyperparameters: {penalty: {data: decimal, value: 100.0}}

@@ -14,6 +14,10 @@ def edges_of(graph: Any) -> list[tuple[str, str, int]]:
 
 
 def evaluate(prediction: Any, ground_truth: Any, figure: str, helpers: Any) -> dict[str, Any]:
+    if loops := [
+        cause for cause, effect, lag in edges_of(prediction) if cause == effect and not lag
+    ]:
+        raise ValueError(f"{loops[0]} causes itself at lag 0. Clear the matrix's diagonal.")
     return {
         "score": edge_figures(marks(edges_of(ground_truth)), marks(edges_of(prediction)))[figure]
     }

@@ -1,4 +1,4 @@
-"""Ridge regression, without the features that are known to be manipulated."""
+"""Ridge regression on all features, blind to the manipulations."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 def execute(
     train: Any, test: Any, manipulated: Any, penalty: float, helpers: Any
 ) -> dict[str, Any]:
-    kept = [name for name in test.data if not manipulated.data[name].iloc[0]]
+    kept = list(test.data)
     mean, sd = train.data[kept].mean(), train.data[kept].std().replace(0, 1)
     seen, unseen = (((part.data[kept] - mean) / sd).fillna(0).to_numpy() for part in (train, test))
     target = train.data[train.target].to_numpy()

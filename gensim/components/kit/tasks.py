@@ -11,6 +11,11 @@ from causalbench.modules.task import AbstractTask
 COLUMNS = ["cause", "effect", "location_cause", "location_effect", "strength", "lag"]
 
 
+def _in_order(matrix: Any, names: list[str]) -> Any:
+    labelled = isinstance(matrix, pd.DataFrame) and {*matrix.index} == {*matrix} == {*names}
+    return matrix.loc[names, names] if labelled else matrix
+
+
 class Helpers:
     """In every matrix the rows are causes. Lists of matrices start at lag 0."""
 
@@ -23,9 +28,10 @@ class Helpers:
 
     @staticmethod
     def adjmatwlag_to_graph(adjmats: Any, nodes: Sequence[str]) -> Any:
-        cells, names = np.asarray(adjmats, float), list(nodes)
+        names = list(nodes)
+        cells = np.array([_in_order(matrix, names) for matrix in adjmats], float)
         if cells.shape[1:] != (len(names),) * 2 or np.isnan(cells).any():
-            raise ValueError(f"give a matrix of {len(names)} x {len(names)} numbers for each lag.")
+            raise ValueError(f"a matrix must hold {len(names)} x {len(names)} numbers, and no NaN.")
         rows = [
             (names[i], names[j], 0, 0, cells[lag, i, j], lag) for lag, i, j in np.argwhere(cells)
         ]

@@ -20,13 +20,18 @@ probes:
   design: probes.json
 target: Ill
 positive: ['1']
-train_rows: 16
-test_rows: 16
+train_rows: 14
+test_rows: 14
 test_sets:
 - disclosed: false
-  rows: 16
+  rows: 14
   twins: false
   probes: random
+  strength: 0.39
+- disclosed: false
+  rows: 14
+  twins: false
+  probes: adversarial
   strength: 0.39
 experiments: []
 shuffle_columns: true
