@@ -1,11 +1,12 @@
 """Whoever does the jobs. A job's function and arguments must be fit to pickle."""
 
+import asyncio
 import itertools
 import logging
 import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, wait
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar, final
@@ -64,19 +65,27 @@ class Cluster:
                     time.sleep(0.05)
                     _await_workers(self._client)
                     continue
-                if (future := next(running)).status == "lost":  # With its worker, once done.
-                    running.add(future)
-                    continue
-                yield future.result()
+                yield self._result(next(running))
                 running.update(list(itertools.islice(futures, 1)))
         except (
             distributed.KilledWorker,
             CancelledError,
             distributed.comm.CommClosedError,
         ) as error:
-            raise InterruptionError(
-                f"the cluster failed ({error}). Run the same command again to go on."
-            ) from None
+            raise _failure(error) from None
+
+    def _result(self, future: Any) -> Any:
+        """Fetch in the background, as a result that is lost with the last worker never comes."""
+        fetching = asyncio.run_coroutine_threadsafe(
+            self._client.gather(future, asynchronous=True), self._client.loop.asyncio_loop
+        )
+        while not wait([fetching], timeout=1).done:
+            _await_workers(self._client)
+        return fetching.result()
+
+
+def _failure(error: BaseException) -> InterruptionError:
+    return InterruptionError(f"the cluster failed ({error}). Run the same command again to go on.")
 
 
 def _await_workers(client: Any) -> None:
@@ -87,6 +96,8 @@ def _await_workers(client: Any) -> None:
             "the scheduler has no workers. Start some with `dask worker ADDRESS`, and run the "
             "same command again."
         ) from None
+    except OSError as error:
+        raise _failure(error) from None
 
 
 def _fault(token: Path, version: str) -> str | None:

@@ -70,7 +70,7 @@ def test_sample_writes_the_models_rows(gensim):
         ("sample lucas -n 5 -o a.csv --do Smoking=2", "unknown state '2'"),
         ("sample lucas -n 5 -o a.csv --do Smoking=1 --do Smoking=0", "once"),
         ("sample lucas -n 5 -o a.xls", "unknown file type"),
-        ("sample lucas -n -5 -o a.csv", "number of rows"),
+        ("sample lucas -n -5 -o a.csv", "rows: -5 is not allowed"),
         ("verify .", "not a release"),
     ],
 )

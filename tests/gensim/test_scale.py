@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
@@ -267,13 +268,15 @@ class TestCluster:
     def test_a_cluster_without_workers_is_given_up(self, cluster, tmp_path, monkeypatch):
         monkeypatch.setattr(crews, "WORKER_SECONDS", 1)
         options = {"overrides": {"shard_rows": 20}}
+
+        def kill(done, total):
+            if done and cluster.workers[1].poll() is None:
+                time.sleep(1)  # The worker then dies with results that we have not fetched.
+                cluster.workers[1].kill()
+                cluster.workers[1].wait()
+
         with pytest.raises(cg.GensimError, match="no workers"):
-            build(
-                tmp_path / "a",
-                scheduler=cluster.address,
-                progress=lambda *_: cluster.workers[1].kill(),
-                **options,
-            )
+            build(tmp_path / "a", scheduler=cluster.address, progress=kill, **options)
         assert contents(build(tmp_path / "a", **options).path) == contents(
             build(tmp_path / "b", **options).path
         )
