@@ -1,0 +1,43 @@
+import os
+import subprocess
+import sys
+
+# One kernel, compiled for the type that is named. It prints whether the cache had it.
+PROGRAM = """
+import sys
+import numpy as np
+from causal_gensim.noise._shape_kernels import link_cube
+
+link_cube(values := np.arange(4, dtype=sys.argv[1]))
+assert values.tolist() == [0, 1, 8, 27]
+print(bool(link_cube.stats.cache_hits))
+"""
+TYPES = ("int16", "int64", "float32", "float64")
+
+
+def cache_hits(folder, types):
+    """Run a process for each type, all at once, with `folder` as the only place for a cache."""
+    settings = {
+        "NUMBA_CACHE_DIR": str(folder),
+        "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
+    }
+    processes = [
+        subprocess.Popen(
+            [sys.executable, "-c", PROGRAM, name], env=os.environ | settings, stdout=subprocess.PIPE
+        )
+        for name in types
+    ]
+    printed = [process.communicate()[0].strip() for process in processes]
+    assert [process.returncode for process in processes] == [0] * len(types)
+    return [line == b"True" for line in printed]
+
+
+def test_processes_that_compile_at_once_each_get_their_own_code_back(tmp_path):
+    assert not any(cache_hits(tmp_path, TYPES))
+    assert all(cache_hits(tmp_path, TYPES))
+
+
+def test_kernels_run_where_no_cache_can_be_written(tmp_path):
+    (blocked := tmp_path / "file").touch()  # Permissions would not stop root.
+    for _ in range(2):
+        assert cache_hits(blocked / "cache", ["float64"]) == [False]
