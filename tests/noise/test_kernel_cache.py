@@ -1,6 +1,8 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 # One kernel, compiled for the type that is named. It prints whether the cache had it.
 PROGRAM = """
@@ -21,15 +23,10 @@ def cache_hits(folder, types):
         "NUMBA_CACHE_DIR": str(folder),
         "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
     }
-    processes = [
-        subprocess.Popen(
-            [sys.executable, "-c", PROGRAM, name], env=os.environ | settings, stdout=subprocess.PIPE
-        )
-        for name in types
-    ]
-    printed = [process.communicate()[0].strip() for process in processes]
-    assert [process.returncode for process in processes] == [0] * len(types)
-    return [line == b"True" for line in printed]
+    lines = [[sys.executable, "-c", PROGRAM, name] for name in types]
+    with ThreadPoolExecutor(len(lines)) as pool:
+        printed = pool.map(partial(subprocess.check_output, env=os.environ | settings), lines)
+    return [line.strip() == b"True" for line in printed]
 
 
 def test_processes_that_compile_at_once_each_get_their_own_code_back(tmp_path):
