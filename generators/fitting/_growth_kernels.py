@@ -4,12 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from causal_gensim.noise._elementary import log
 from causal_gensim.noise._jit import Array, kernel
 
 _BINS = 32
 _MAX_NODES = 1023
 _MIN_LEAF = 5
 _PER_PARAMETER = 0.8
+_NO_GAIN = 1e-5  # Above what rounding the table `xlogx` can add up to.
 
 
 @kernel
@@ -65,9 +67,9 @@ def _best_split(counts: Array, total: Array, nominal: bool, xlogx: Array) -> Any
             gain += xlogx[left[c]] + xlogx[total[c] - left[c]]
         bits = bits | 1 << b if nominal else (2 << b) - 1
         gain -= xlogx[taken] + xlogx[size - taken] + parent
-        if gain > best and gain > 1e-9 and min(taken, size - taken) >= _MIN_LEAF:
+        if gain > best and gain > _NO_GAIN and min(taken, size - taken) >= _MIN_LEAF:
             best, best_bits = gain, bits
-    search = 0.35 * (filled - 1) if nominal else 0.5 * np.log(max(filled - 1, 1))
+    search = 0.35 * (filled - 1) if nominal else 0.5 * log(max(filled - 1.0, 1.0))
     return best - _PER_PARAMETER * (present - 1) - search - 1, best_bits
 
 
@@ -115,7 +117,9 @@ def node_shares(nodes: Array, totals: Array, prior: float) -> Array:
     """Return each node's class shares, with `prior` rows' worth of its parent's mixed in."""
     shares = totals / totals[0].sum()
     for node in range(len(nodes)):
-        for child in range(nodes[node, 2], nodes[node, 2] + 2 * (nodes[node, 0] >= 0)):
+        if nodes[node, 0] < 0:
+            continue
+        for child in range(nodes[node, 2], nodes[node, 2] + 2):
             size = totals[child].sum() + prior
             for c in range(totals.shape[1]):
                 shares[child, c] = (totals[child, c] + prior * shares[node, c]) / size

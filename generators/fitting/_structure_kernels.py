@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from causal_gensim.noise._elementary import log
 from causal_gensim.noise._jit import Array, inline, kernel
 
 _FLOOR = 1e-4  # Variance that no parent explains away: a copy must not outweigh everything else.
@@ -38,7 +39,7 @@ def _extend(
                 total = max(total, 0.0) + _FLOOR
                 factor[i, i] = 1 / np.sqrt(total)
                 product *= total
-    return float(np.log(product))
+    return float(log(product))
 
 
 @kernel
@@ -109,7 +110,7 @@ def move_variable(
     change, best, best_rank, at_home = 0.0, own if floor < 0 else -np.inf, ranks[v], own
     for k in range(entries.size):
         e, u = entries[k], others[k]
-        following = k + 1 + (k + 1 < entries.size and others[k + 1] == u)
+        following = k + 2 if k + 1 < entries.size and others[k + 1] == u else k + 1
         before = ranks[u] - 1e-9
         after = (
             (ranks[u] + ranks[others[following]]) / 2 if following < entries.size else ranks[u] + 1

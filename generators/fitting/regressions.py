@@ -19,6 +19,11 @@ from causal_gensim.noise.records import Floats
 _RESIDUALS = 128
 
 
+def _rounded(values: Floats) -> Floats:
+    """Drop the last digits, which depend on the processor's BLAS kernel, and the sign of zero."""
+    return np.asarray(values.round(7) + 0.0)
+
+
 class _Regression:
     def __init__(self, child: Variable, parents: Sequence[Variable]) -> None:
         self.child, self.parents = child, [parent for parent in parents if len(parent.design)]
@@ -50,7 +55,7 @@ class LinearFit(_Regression):
         self.coefficients, self.residuals = self._solve(slice(None))
         # A spike, such as a detection floor, hides an order. Guess it from the parents, by turns.
         for _ in range(3 if self.parents and child.counts.max() > 0.05 * size else 0):
-            guess = self.design @ self.coefficients + rng.permutation(self.residuals)
+            guess = (self.design * self.coefficients).sum(axis=1) + rng.permutation(self.residuals)
             self.latent = child.latent(guess)
             self.coefficients, self.residuals = self._solve(slice(None))
         after, before = (np.sqrt(abs(v)).mean() for v in (self.residuals, self.latent))
@@ -62,7 +67,8 @@ class LinearFit(_Regression):
         x, y = self.design[rows], self.latent[rows]
         inverse = np.linalg.inv(x.T @ x + 0.01 * np.eye(x.shape[1]))
         coefficients, leverage = inverse @ (x.T @ y), ((x @ inverse) * x).sum(axis=1)
-        return coefficients, (y - x @ coefficients) / np.sqrt(1 - leverage.clip(max=0.9))
+        residuals = (y - x @ coefficients) / np.sqrt(1 - leverage.clip(max=0.9))
+        return _rounded(coefficients), _rounded(residuals)
 
     def lifts(self, train: Column, test: Column) -> Floats:
         """Return how many times likelier each test row's value is than under the marginal."""
@@ -115,7 +121,7 @@ class SoftmaxFit(_Regression):
             coefficients += change / max(1, abs(change).max() / 2)
             if abs(change).max() < 1e-3:
                 break
-        return coefficients.T
+        return _rounded(coefficients.T)
 
     def lifts(self, train: Column, test: Column) -> Floats:
         shares, states = (

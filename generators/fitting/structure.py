@@ -3,6 +3,10 @@
 Every variable is embedded as normal scores or state indicators, and scored as if those were
 Gaussian (the degenerate Gaussian score of Andrews, Ramsey and Cooper, 2019). A variable's parents
 come from a short list of candidates, so time grows little faster than the number of variables.
+
+Many orders score alike, so the last bit of a sum can decide the graph, and BLAS adds in an order
+that depends on the processor. The embedding is therefore rounded to multiples of a power of two.
+Its rows have length 1, so their dot products are then exact in any order. Ties go by name.
 """
 
 import math
@@ -25,6 +29,11 @@ _NARROW = 60
 
 _TARGET_CANDIDATES = 40
 _SWEEPS = 8
+_DOUBLE_GRID, _SINGLE_GRID = 2.0**-24, 2.0**-11
+"""The steps at which dot products are exact in double and in single precision."""
+
+_SINGLE_ROWS = 2**14
+"""With more rows, the cells are too small for the grid of single precision."""
 
 
 @final
@@ -48,11 +57,10 @@ class Search:
         count = len(parts)
         self.candidates: list[dict[int, None]] = [{} for _ in range(count)]
         self.parents: list[list[int]] = [[] for _ in range(count)]
+        self.name_ranks = np.argsort(np.argsort([v.name for v in variables], kind="stable"))
         # Start with the hubs, those most related to all the rest, so that the rest hang from them.
-        rows = self.cells
-        reach = (rows @ rows.T) ** 2 if len(rows) < rows.shape[1] else rows @ (rows.T @ rows) * rows
-        hubs = np.add.reduceat(reach.sum(axis=1), self.firsts) / self.sizes
-        self.ranks = np.argsort(np.argsort(-hubs, kind="stable")).astype(np.float64)
+        hubs = np.add.reduceat(_squared_correlations(self.cells), self.firsts) / self.sizes
+        self.ranks = np.argsort(np.lexsort((self.name_ranks, -hubs))).astype(np.float64)
         self._nominate(count if count <= _NARROW else _CANDIDATES, earlier=False)
         if count > _NARROW:
             for _ in range(2):
@@ -77,7 +85,7 @@ class Search:
 
     def _nominate(self, count: int, *, earlier: bool) -> None:
         """Add the variables that best explain what each one's present parents leave open."""
-        cells, total = self.cells.astype(np.float32), len(self.sizes)
+        cells, total = _coarse(self.cells), len(self.sizes)
         for first in range(0, total, 256):
             group = range(first, min(first + 256, total))
             squares = np.square(np.concatenate([self._residuals(v) for v in group]) @ cells.T)
@@ -91,12 +99,10 @@ class Search:
                 if earlier:
                     strength[self.ranks > self.ranks[v]] = -np.inf
                 wanted = min(
-                    max(count, _TARGET_CANDIDATES * (v == self.target and not earlier)),
+                    max(count, _TARGET_CANDIDATES) if v == self.target and not earlier else count,
                     total - 1 - len(self.candidates[v]),
                 )
-                best = np.argpartition(-strength, wanted)[:wanted]
-                best = best[strength[best] > -np.inf]
-                self.candidates[v].update(dict.fromkeys(best[np.argsort(-strength[best])].tolist()))
+                self.candidates[v].update(dict.fromkeys(self._strongest(strength, wanted)))
         for v, parents in enumerate(self.parents):
             for u in parents:  # An edge that is in use can be turned round.
                 if len(self.candidates[u]) < 4 * _CANDIDATES:
@@ -105,13 +111,19 @@ class Search:
             for u in self.candidates[self.target]:
                 self.candidates[u][self.target] = None
 
+    def _strongest(self, strength: Column, count: int) -> list[int]:
+        least = -np.partition(-strength, count)[count]
+        best = np.flatnonzero((strength >= least) & (strength > -np.inf))
+        order = np.lexsort((self.name_ranks[best], -strength[best]))
+        return [int(u) for u in best[order[:count]]]
+
     def _residuals(self, v: int) -> Column:
         own = self.cells[self._rows([v])]
         if self.parents[v]:
             causes = self.cells[self._rows(self.parents[v])]
             gram = causes @ causes.T + 1e-6 * np.eye(len(causes))
             own = own - np.linalg.solve(gram, causes @ own.T).T @ causes
-        return own.astype(np.float32)
+        return _coarse(own)
 
     def _space(self) -> tuple[Any, ...]:
         for u, v in self.required:
@@ -198,9 +210,9 @@ class Search:
         ranked += [u for u in effects if u not in ranked]
         turned = False
         for inward, present in ((False, effects), (True, causes)):
-            spare = [u for u in ranked if u in present] or ranked[:: -1 if inward else 1] * (
-                len(ranked) > 1
-            )
+            spare = [u for u in ranked if u in present]
+            if not spare and len(ranked) > 1:
+                spare = ranked[::-1] if inward else ranked
             for u in spare:
                 if self._may_require(edge := (u, target) if inward else (target, u)):
                     self.required.add(edge)
@@ -221,4 +233,27 @@ def _embedding(variable: Variable) -> Floats:
     """Return orthonormal, centred rows that span a variable's design and its pattern of gaps."""
     rows = variable.design if variable.complete else np.vstack([variable.design, variable.known])
     rows = rows - rows.mean(axis=1, keepdims=True)
-    return np.asarray(rows / np.linalg.norm(rows) if len(rows) == 1 else np.linalg.qr(rows.T)[0].T)
+    for k, row in enumerate(rows):  # Gram-Schmidt, which needs no BLAS.
+        for earlier in rows[:k]:
+            row -= (row * earlier).sum() * earlier
+        row /= math.sqrt((row * row).sum()) or 1.0
+    return _rounded(rows, _DOUBLE_GRID)
+
+
+def _rounded(rows: Floats, grid: float) -> Floats:
+    return np.asarray(np.rint(rows / grid) * grid)
+
+
+def _coarse(rows: Floats) -> Column:
+    """Return the rows in the fastest type in which their dot products are exact."""
+    if rows.shape[1] > _SINGLE_ROWS:
+        return _rounded(rows, _DOUBLE_GRID)
+    return _rounded(rows, _SINGLE_GRID).astype(np.float32)
+
+
+def _squared_correlations(rows: Floats) -> Floats:
+    """Return the sum of each row's squared correlations with all rows."""
+    if len(rows) < rows.shape[1]:
+        return np.asarray(np.square(rows @ rows.T).sum(axis=1))
+    rows = _rounded(rows, _SINGLE_GRID)  # A product of three factors needs the coarser grid.
+    return np.asarray((rows @ (rows.T @ rows) * rows).sum(axis=1))

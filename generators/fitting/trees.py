@@ -71,11 +71,11 @@ class TreeFit:
         if not self.use.any():
             return
         score = self._grow(self.use, self.rows)[2].sum()
-        tolls = math.log(len(self.rows)) + toll * ~self.free
+        tolls = math.log(len(self.rows)) + np.where(self.free, 0, toll)
         while len(optional := np.flatnonzero(self.use & ~needed)):
             if crowded := (self.use & ~self.free).sum() > room:
                 optional = optional[~self.free[optional]]
-            trials = [self.use * (np.arange(len(needed)) != f) for f in optional]
+            trials = [np.where(np.arange(len(needed)) == f, 0, self.use) for f in optional]
             scores = [self._grow(use, self.rows)[2].sum() for use in trials]
             margins = np.add(scores, tolls[optional]) - score
             fits = not crowded and self.use.sum() <= _MOST_PARENTS
@@ -128,4 +128,6 @@ def _test(parent: Variable, bits: int) -> Any:
 
 @lru_cache(maxsize=1)
 def _xlogx(size: int) -> Floats:
-    return np.asarray(xlogy(np.arange(size + 1.0), np.arange(size + 1.0)))
+    """Return n log n for each count, on a grid, so that sums are exact and equal gains tie."""
+    counts = np.arange(size + 1.0)
+    return np.asarray(np.rint(xlogy(counts, counts) * 2**24) / 2**24)
