@@ -1,7 +1,13 @@
-"""Cutting video files into grey, square clips at 25 frames a second."""
+"""Cutting video files into grey, square clips at 25 frames a second.
+
+FFmpeg's filters do the work. What the ffmpeg program adds to its libraries, and PyAV does not, is
+repeated here: the choice of each frame's time, and the filters that a display matrix stands for.
+"""
 
 import itertools
-from collections.abc import Iterator
+import math
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +16,9 @@ import numpy as np
 from causal_gensim.noise.errors import RecipeError
 
 RATE = 25
+_LONGEST_GAP = 10
+"""Seconds. In MPEG streams, whose clocks may jump, a longer gap is no pause."""
+
 SUFFIXES = (
     ".avi",
     ".gif",
@@ -44,21 +53,96 @@ def _frames(path: Path, size: int) -> Iterator[Any]:
         raise RecipeError(
             "footage needs PyAV. Install the extra: pip install '.[video]'."
         ) from None
-    from PIL import Image, ImageOps
-
     try:
-        with path.open("rb") as file, av.open(file, "r") as container:
-            origin, shown = None, 0
-            for number, frame in enumerate(container.decode(video=0)):
-                time = number / RATE if frame.time is None else frame.time
-                origin = time if origin is None else origin
-                if shown > (due := round((time - origin) * RATE)):
-                    continue
-                image = Image.fromarray(frame.to_ndarray(format="gray"))
-                square = np.asarray(ImageOps.fit(image, (size, size), Image.Resampling.BOX))
-                yield from [np.rot90(square, round(frame.rotation / 90))] * (due + 1 - shown)
-                shown = due + 1
+        # The times that PyAV has FFmpeg invent by default are out of order with B-frames.
+        options = {"fflags": "-genpts"}
+        with path.open("rb") as file, av.open(file, "r", container_options=options) as container:
+            stream = container.streams.best("video") or container.streams.video[0]
+            squares = _squares(_timed(container, stream), stream, size)
+            for frame in _filtered(squares, stream, [("fps", str(RATE))]):
+                yield frame.to_ndarray()
     except (av.FFmpegError, OSError, IndexError) as error:
         raise RecipeError(
             f"{path}: cannot read it as video ({error}). Remove or mend it."
         ) from None
+
+
+def _timed(container: Any, stream: Any) -> Iterator[Any]:
+    """Yield the frames, each with the time at which it is shown, counted from the file's start."""
+    import av
+
+    tick = stream.time_base
+    period = max(round(1 / (stream.guessed_rate or RATE) / tick), 1)
+    may_jump = container.format.flags & av.format.Flags.ts_discont.value
+    offset, expected = -round(Fraction(container.start_time or 0, av.time_base) / tick), 0
+    last, faults = {"pts": -math.inf, "dts": -math.inf}, {"pts": 0, "dts": 0}
+    for frame in container.decode(stream):
+        # FFmpeg's "best effort": of the two clocks, trust the one that went backwards less often.
+        times = {"pts": frame.pts, "dts": frame.dts}
+        times = {clock: time for clock, time in times.items() if time is not None}
+        for clock, time in times.items():
+            if time <= last[clock]:
+                faults[clock] += 1
+            last[clock] = time
+        time = times[min(times, key=faults.__getitem__)] + offset if times else expected
+        if may_jump and not -2 * period <= time - expected <= _LONGEST_GAP / tick:
+            offset, time = offset + expected - time, expected
+        frame.pts, frame.time_base, expected = time, tick, time + period
+        yield frame
+
+
+def _squares(frames: Iterable[Any], stream: Any, size: int) -> Iterator[Any]:
+    """Yield the middle of each frame as it is shown. Frames may change their shape midway."""
+    for _, alike in itertools.groupby(frames, lambda f: (f.width, f.height, f.format.name)):
+        first = next(alike)
+        filters = [
+            ("format", "gray"),
+            ("setsar", f"{stream.sample_aspect_ratio or 1}:max=65535"),
+            *_upright(first),
+            ("crop", "w=min(iw,ih/sar):h=min(ih,iw*sar):exact=1"),
+            ("scale", f"{size}:{size}:flags=area+accurate_rnd+bitexact"),
+            ("format", "gray"),
+        ]
+        yield from _filtered(itertools.chain([first], alike), stream, filters)  # noqa: B031
+
+
+def _upright(frame: Any) -> list[tuple[str, str | None]]:
+    """Return the filters that turn and mirror a frame as its display matrix says."""
+    data = frame.side_data.get("DISPLAYMATRIX")
+    if data is None:
+        return []
+    (a, b, _), (c, d, _), _ = np.frombuffer(bytes(data), np.int32).reshape(3, 3).tolist()
+    # The pixel at (x, y) is shown at (a x + c y, b x + d y).
+    clockwise = round(math.degrees(math.atan2(b, a)))
+    filters: list[tuple[str, str | None]] = []
+    if a * d < b * c:
+        filters.append(("vflip", None))
+    if clockwise in (90, -90):
+        filters.append(("transpose", "clock" if clockwise == 90 else "cclock"))
+    elif clockwise in (180, -180):
+        filters += [("hflip", None), ("vflip", None)]
+    elif clockwise:
+        filters.append(("rotate", f"{clockwise}*PI/180"))
+    return filters
+
+
+def _filtered(
+    frames: Iterator[Any], stream: Any, filters: Iterable[tuple[str, str | None]]
+) -> Iterator[Any]:
+    import av
+
+    if (first := next(frames, None)) is None:
+        return
+    graph = av.filter.Graph()
+    shape = {"width": first.width, "height": first.height, "format": first.format}
+    source = graph.add_buffer(**shape, time_base=stream.time_base)
+    nodes = [graph.add(name, arguments) for name, arguments in filters]
+    graph.link_nodes(source, *nodes, graph.add("buffersink")).configure()
+    for frame in itertools.chain([first], frames, [None]):  # None ends the stream.
+        graph.push(frame)
+        while True:
+            try:
+                ready = graph.pull()
+            except (av.BlockingIOError, av.EOFError):
+                break
+            yield ready
