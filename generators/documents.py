@@ -4,15 +4,16 @@ from collections.abc import Mapping
 from typing import Any
 
 from causal_gensim.generators.lagged.links import Lagged
-from causal_gensim.generators.lagged.model import LaggedModel
+from causal_gensim.generators.lagged.model import MAX_BURN_IN, LaggedModel
 from causal_gensim.generators.lagged.runs import Window
 from causal_gensim.generators.manipulations import Replace
 from causal_gensim.generators.mechanisms.base import sequence, variable_name
 from causal_gensim.generators.model import Model
 from causal_gensim.noise.errors import ModelError, located, match
+from causal_gensim.noise.records import whole
 
 _KEYS = ("variables", "hidden", "selection", "manipulated")
-_LAGGED_KEYS = ("variables", "hidden", "burn_in", "windows")
+_LAGGED_KEYS = ("variables", "hidden", "burn_in", "clamped_burn_in", "windows")
 
 
 def model_to_data(model: Model | LaggedModel) -> dict[str, Any]:
@@ -21,7 +22,8 @@ def model_to_data(model: Model | LaggedModel) -> dict[str, Any]:
         return {
             "variables": {name: made.to_data() for name, made in model.mechanisms.items()},
             "hidden": sorted(model.hidden),
-            "burn_in": model.burn_in,
+            "burn_in": model.natural.burn_in,
+            "clamped_burn_in": model.burn_in if model._burn_in_grows else None,
             "windows": [
                 w._asdict() | {"manipulation": w.manipulation.to_data()} for w in model.windows
             ],
@@ -57,7 +59,14 @@ def _lagged(data: Mapping[str, Any]) -> LaggedModel:
             raise ModelError(f"each window needs the keys {', '.join(Window._fields)}.")
         action = {variable_name(window["variable"]): window["manipulation"]}
         model = model.do(action, start=window["start"], stop=window["stop"])
-    return model
+    if parts.get("clamped_burn_in") is None:
+        return model
+    # This key says that the burn-in was measured, so a further clamp may lengthen it.
+    steps = whole("clamped_burn_in", parts["clamped_burn_in"], 0, MAX_BURN_IN)
+    natural = model.natural._with(_burn_in_grows=True)
+    if not model.windows:
+        return natural
+    return model._with(_natural=natural, _burn_in_grows=True, burn_in=max(steps, natural.burn_in))
 
 
 def _static(data: Mapping[str, Any]) -> Model:

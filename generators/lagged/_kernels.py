@@ -1,4 +1,4 @@
-"""The loop over time."""
+"""The loops over time."""
 
 import numpy as np
 
@@ -32,3 +32,34 @@ def advance(
                 for e in range(ends[2 * k + 1], ends[2 * k + 2]):
                     total += weights[e] * tanh(cells[np.uint64(sources[e] + step)])
                 cells[np.uint64(places[k] + step)] = total
+
+
+@kernel
+def advance_errors(
+    errors: Array,
+    cells: Array,
+    first: int,
+    last: int,
+    places: Array,
+    ends: Array,
+    sources: Array,
+    weights: Array,
+    runs: int,
+    stride: int,
+) -> None:
+    """Follow the difference between `cells` and a run with the same noise but another start.
+
+    The arguments are those of `advance`. Subtracting two runs would leave their rounding errors,
+    which never die away.
+    """
+    for run in range(runs):
+        for step in range(run * stride + first, run * stride + last):
+            for k in range(places.size):
+                total = 0.0
+                for e in range(ends[2 * k], ends[2 * k + 1]):
+                    total += weights[e] * errors[np.uint64(sources[e] + step)]
+                for e in range(ends[2 * k + 1], ends[2 * k + 2]):
+                    at = np.uint64(sources[e] + step)
+                    total += weights[e] * (tanh(cells[at] + errors[at]) - tanh(cells[at]))
+                # Subnormal numbers are slow, and rounding can keep them from reaching zero.
+                errors[np.uint64(places[k] + step)] = 0.0 if abs(total) < 1e-200 else total

@@ -6,7 +6,7 @@ import numpy as np
 
 from causal_gensim.generators.lagged.links import MAX_LAG, Lagged, Link
 from causal_gensim.generators.lagged.model import LaggedModel
-from causal_gensim.generators.lagged.stability import MAX_STATES, spectral_radius
+from causal_gensim.generators.lagged.stability import MAX_STATES, linear_loops, magnitudes_shrink
 from causal_gensim.noise.distributions import FAMILIES
 from causal_gensim.noise.errors import ModelError, match
 from causal_gensim.noise.records import number, whole
@@ -53,7 +53,8 @@ def random_lagged_model(
     )
     lags = range(whole("min_lag", min_lag, 0, max_lag), max_lag + 1)
     pairs = n * (n - 1) // 2
-    most = pairs * (2 * len(lags) - (0 in lags))
+    skipped = pairs if 0 in lags else 0  # Lag 0 allows only one direction.
+    most = 2 * pairs * len(lags) - skipped
     count = whole("n_edges", min(3 * n // 2, most) if n_edges is None else n_edges, 0, 200_000)
     if count > most:
         raise ModelError(f"n_edges is {count:,}, but these variables and lags allow {most:,}.")
@@ -65,24 +66,32 @@ def random_lagged_model(
     early, late = np.triu_indices(n, 1)
     for choice, bounded in zip(rng.choice(most, count, replace=False), curved, strict=True):
         # Within one step, edges follow the order of `names`. Across steps they go either way.
-        layer, pair = divmod(int(choice) + pairs * (0 in lags), pairs)
+        layer, pair = divmod(int(choice) + skipped, pairs)
         cause, effect = (names[early[pair]], names[late[pair]])[:: 1 if layer % 2 else -1]
-        weight = rng.uniform(0.25, 0.6) * rng.choice([-1, 1]) * (1 + bounded)
+        weight = rng.uniform(0.25, 0.6) * rng.choice([-1, 1]) * (2 if bounded else 1)
         links[effect].append(Link(cause, lags[layer // 2], weight, bool(bounded)))
     effects = dict.fromkeys(names, 0)
     for link in (link for own in links.values() for link in own):
         effects[link.cause] += 1
     hidden = sorted(names, key=lambda name: -effects[name])[: whole("n_hidden", n_hidden, 0, n - 1)]
-    family = match("noise", noise, FAMILIES)
+    family = match("noise", str(noise), FAMILIES)
     return standardised(_damped(links), dict.fromkeys(links, 1.0), family, hidden)
 
 
 def _damped(links: Links) -> Links:
     """Shrink the weights until even their magnitudes are stable, which no clamp can then undo."""
-    sizes = {n: [k._replace(weight=abs(k.weight)) for k in own] for n, own in links.items()}
-    radius = spectral_radius({name: mechanism(own) for name, own in sizes.items()})[0]
-    # Multiplying each weight by c ** lag multiplies the radius by c.
-    c = min(1.0, RADIUS / radius)
+    loops = linear_loops({name: mechanism(own) for name, own in links.items()})
+    edges = [edge for loop in loops for edge in loop]
+    # Multiplying each weight by c ** lag multiplies the radius by c. Bisect for the largest c.
+    c = 1.0
+    while not magnitudes_shrink(edges, RADIUS / c):
+        c /= 2
+        if c < 1e-100:
+            raise ModelError("so many edges cannot be made stable. Lower n_edges.")
+    if c < 1:
+        for step in [c / 2**k for k in range(1, 13)]:
+            if magnitudes_shrink(edges, RADIUS / (c + step)):
+                c += step
     return {
         name: [k if k.bounded else k._replace(weight=k.weight * c**k.lag) for k in own]
         for name, own in links.items()

@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, field
 from types import MappingProxyType
 from typing import NamedTuple, final
 
-from causal_gensim.generators.mechanisms.base import variable_name
+from causal_gensim.generators.mechanisms.base import refuse_repeats, variable_name
 from causal_gensim.noise.distributions import Distribution, Normal
 from causal_gensim.noise.errors import ModelError
 from causal_gensim.noise.records import Record, number, record, whole
@@ -65,13 +65,16 @@ def _checked(what: str, given: object) -> LagWeights:
         raise ModelError(
             f"{what} is {given!r:.60}; map each parent's lags to weights, as in {{X: {{1: 0.5}}}}."
         )
+    refuse_repeats(what, map(variable_name, given))
     checked = {}
-    for parent, lags in given.items():
-        weights = {
-            whole(f"a lag of {parent!r}", int(lag) if str(lag).isdecimal() else lag, 0, MAX_LAG): w
-            for lag, value in lags.items()
-            if (w := number(f"a weight of {parent!r}", value))
-        }
+    for parent, values in given.items():
+        lags = [
+            whole(f"a lag of {parent!r}", int(lag) if str(lag).isdecimal() else lag, 0, MAX_LAG)
+            for lag in values
+        ]
+        refuse_repeats(f"the lags of {parent!r}", lags)
+        sizes = [number(f"a weight of {parent!r}", value) for value in values.values()]
+        weights = {lag: size for lag, size in zip(lags, sizes, strict=True) if size}
         if weights:
             checked[variable_name(parent)] = MappingProxyType(weights)
     return MappingProxyType(checked)

@@ -1,8 +1,7 @@
 """The lagged causal model."""
 
-import math
 from collections.abc import Iterable, Iterator, Mapping
-from functools import partial
+from functools import cached_property, partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NoReturn, final
 
@@ -10,9 +9,11 @@ import numpy as np
 
 from causal_gensim.generators import graphs
 from causal_gensim.generators.engine import batch_rows, spans
+from causal_gensim.generators.lagged.blankets import blanket_lags
+from causal_gensim.generators.lagged.burn_in import needed_burn_in
 from causal_gensim.generators.lagged.links import Lagged
 from causal_gensim.generators.lagged.runs import ORIGIN, Run, Window, Wiring, edges_of, held_at
-from causal_gensim.generators.lagged.stability import stable_radius
+from causal_gensim.generators.lagged.stability import refuse_unstable
 from causal_gensim.generators.layout import Layout
 from causal_gensim.generators.manipulations import Hold, Randomize, Shift, as_manipulation
 from causal_gensim.generators.marginals import QUANTILES, VALUE_ROWS
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_STEPS = ORIGIN
-_FORGOTTEN = 1e-8
+MAX_BURN_IN = 10**8
 
 
 @final
@@ -42,7 +43,8 @@ class LaggedModel:
     hidden
         Variables that act on the others but appear in no sample and no blanket.
     burn_in
-        Steps that run, from zero, before step 0. By default enough to forget that start.
+        Steps that run, from zero, before step 0. By default enough to forget that start, and more
+        under a clamp that needs more. A number given here holds under every clamp.
 
     Examples
     --------
@@ -56,10 +58,11 @@ class LaggedModel:
     mechanisms: Mapping[str, Lagged]
     hidden: frozenset[str]
     variables: tuple[str, ...]
-    burn_in: int
     max_lag: int
     windows: tuple[Window, ...]
     _natural: "LaggedModel | None"
+    _burn_in_grows: bool
+    _order: tuple[str, ...]
     _layout: Layout
     _wiring: Wiring
     _stable: set[frozenset[str]]
@@ -90,20 +93,30 @@ class LaggedModel:
             now = {n: [cause for cause, lag in m.parents if not lag] for n, m in checked.items()}
             order = graphs.causal_order(now)
         lags = [max((lag for _, lag in m.parents), default=0) for m in checked.values()]
-        # A start is forgotten once it has crossed every delay and died away in the slowest loop.
-        needed = sum(lags) + math.log(_FORGOTTEN) / math.log(max(stable_radius(checked), 0.5))
-        default = 2 ** math.ceil(math.log2(max(needed, 256)))
+        refuse_unstable(checked)
+        if burn_in is not None:
+            self.__dict__["burn_in"] = whole("burn_in", burn_in, 0, MAX_BURN_IN)
         self.__dict__.update(
             hidden=unseen,
             variables=tuple(name for name in checked if name not in unseen),
-            burn_in=default if burn_in is None else whole("burn_in", burn_in, 0, 10**8),
             max_lag=max(lags),
             windows=(),
             _natural=None,
+            _burn_in_grows=burn_in is None,
+            _order=order,
             _layout=Layout(dict.fromkeys(checked)),
             _wiring=Wiring(checked, order),
             _stable={frozenset()},
         )
+
+    @cached_property
+    def burn_in(self) -> int:
+        """The steps that run before step 0."""
+        if self._natural is None:
+            return needed_burn_in(self)
+        if self._burn_in_grows and any(window.start is None for window in self.windows):
+            return max(self._natural.burn_in, needed_burn_in(self))
+        return self._natural.burn_in
 
     @property
     def natural(self) -> "LaggedModel":
@@ -135,27 +148,18 @@ class LaggedModel:
         """
         if step is None and edges_of(self.windows):
             raise ModelError("with a manipulation over a window, the blanket needs step=.")
-        now, reach = step or 0, self.max_lag * (len(self.hidden) + 1)
+        now = 0 if step is None else whole("step", step, 0, MAX_STEPS)
+        reach = self.max_lag * (len(self.hidden) + 1)
         limit = reach if max_lag is None else whole("max_lag", max_lag, 0, 10_000)
-        lags = range(-limit - 2 * reach, limit + 2 * reach + 1)
-        unrolled = {}
-        for lag in lags:
-            held = held_at(self.windows, now - lag)
-            for name, mechanism in self.mechanisms.items():
-                causes = () if name in held else mechanism.parents
-                unrolled[f"{name}@{lag}"] = [f"{c}@{lag + k}" for c, k in causes if lag + k in lags]
-        hidden = {f"{name}@{lag}" for name in self.hidden for lag in lags}
-        members = graphs.markov_blanket(
-            unrolled, f"{self._known(target)}@0", hidden=hidden, selected=set()
-        )
-        pairs = {(name, int(lag)) for name, _, lag in (m.rpartition("@") for m in members)}
-        near = frozenset(pair for pair in pairs if abs(pair[1]) <= limit)
-        if max_lag is None and near != pairs:
+        members = blanket_lags(self, self._known(target), now, limit + 2 * reach)
+        if max_lag is None and any(abs(lag) > limit for lags in members.values() for lag in lags):
             raise ModelError(
                 f"a hidden variable ties {target} to every other step, so its blanket is endless. "
                 "Ask for a part of it with max_lag=."
             )
-        return near
+        return frozenset(
+            (name, lag) for name, lags in members.items() for lag in lags if abs(lag) <= limit
+        )
 
     def do(
         self, manipulations: Mapping[str, Any], *, start: int | None = None, stop: int | None = None
@@ -170,27 +174,39 @@ class LaggedModel:
         start = None if start is None else whole("start", start, 0, MAX_STEPS)
         stop = None if stop is None else whole("stop", stop, (start or 0) + 1, MAX_STEPS)
         actions = {}
-        for name, given in manipulations.items():
-            self._known(name)
+        for key, given in manipulations.items():
+            name = self._known(key)
             with located(f"variable {name!r}"):
                 actions[name] = _manipulation(given)
         actions.update(self._marginals([name for name in actions if actions[name].needs_marginal]))
         windows = [*self.windows, *(Window(*pair, start, stop) for pair in actions.items())]
         for step in (-MAX_STEPS, *edges_of(windows)):
             if (held := held_at(windows, step)) not in self._stable:
-                stable_radius(self.mechanisms, held)
+                refuse_unstable(self.mechanisms, held)
                 self._stable.add(held)
-        model = object.__new__(LaggedModel)
-        model.__dict__.update(self.__dict__, windows=tuple(windows))
-        model.__dict__["_natural"] = self.natural
+        model = self._with(windows=tuple(windows), _natural=self.natural)
+        model.__dict__.pop("burn_in", None)
         return model
+
+    def _with(self, **changes: object) -> "LaggedModel":
+        """Return a copy with other attributes, which are not checked."""
+        model = object.__new__(LaggedModel)
+        model.__dict__.update(self.__dict__, **changes)
+        return model
+
+    def _hiding(self, hidden: Iterable[str]) -> "LaggedModel":
+        """Return the natural model with other hidden variables, and the same burn-in."""
+        model = LaggedModel(self.mechanisms, hidden=hidden, burn_in=self.natural.burn_in)
+        return model._with(_burn_in_grows=self._burn_in_grows)
 
     def _marginals(self, names: list[str]) -> dict[str, Randomize]:
         """Return clamps that draw from the natural distribution, as a long pilot run shows it."""
         if not names:
             return {}
-        pieces = self.natural._batches(PILOT, 0, VALUE_ROWS, None)
-        values = np.sort(np.hstack([batch.matrix(names) for _, batch in pieces]))
+        values = np.empty((len(names), VALUE_ROWS))
+        for first, batch in self.natural._batches(PILOT, 0, VALUE_ROWS, None):
+            values[:, first : first + batch.size] = batch.matrix(names)
+        values.sort()
         gap = VALUE_ROWS // QUANTILES
         laws = (Empirical(row[gap // 2 :: gap], smooth=True) for row in values)
         return dict(zip(names, map(Randomize, laws), strict=True))
@@ -228,12 +244,14 @@ class LaggedModel:
         return [(cause, name, lag) for name, made in free for cause, lag in made.parents]
 
     def _known(self, name: str, what: str = "variable") -> str:
+        name = variable_name(name)
         if name not in self.mechanisms:
             raise ModelError(unknown(what, name, self.mechanisms))
         return name
 
     def _identity(self) -> tuple[Any, ...]:
-        return list(self.mechanisms.items()), self.hidden, self.burn_in, self.windows
+        burn_ins = self.natural.burn_in, self.burn_in
+        return list(self.mechanisms.items()), self.hidden, burn_ins, self.windows
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, LaggedModel) and self._identity() == other._identity()
@@ -246,7 +264,8 @@ class LaggedModel:
 
     def __reduce__(self) -> tuple[Any, ...]:
         make = partial(LaggedModel, hidden=self.hidden, burn_in=self.burn_in)
-        return make, (dict(self.mechanisms),), {"windows": self.windows, "_natural": self._natural}
+        state = {key: getattr(self, key) for key in ("windows", "_natural", "_burn_in_grows")}
+        return make, (dict(self.mechanisms),), state
 
     def __repr__(self) -> str:
         return f"<LaggedModel: {len(self.mechanisms)} variables, {len(self._edges())} edges>"

@@ -7,11 +7,12 @@ steps.
 import itertools
 import threading
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, final
+from typing import TYPE_CHECKING, Any, NamedTuple, final
 
 import numpy as np
 
-from causal_gensim.generators.engine import batch_rows
+from causal_gensim.generators.engine import batch_rows, spans
+from causal_gensim.generators.graphs import children_of, closure
 from causal_gensim.generators.lagged.links import Lagged
 from causal_gensim.generators.layout import Batch
 from causal_gensim.generators.manipulations import Hold, Manipulation, Randomize, Shift
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 ORIGIN = 2**40
 _REMEMBERED = 8192
+_KERNELS = "generators.lagged._kernels"
 
 
 class Window(NamedTuple):
@@ -68,15 +70,24 @@ class Wiring:
         self.counts = np.array([sum(map(len, group.values())) for group in groups])
 
     def advance(self, values: Floats, first: int, last: int, held: Sequence[int]) -> None:
+        links = self._links(values, held)
+        kernels(_KERNELS).advance(values.reshape(-1), first, last, *links)
+
+    def advance_errors(
+        self, errors: Floats, values: Floats, first: int, held: Sequence[int]
+    ) -> None:
+        """Continue `errors`, the difference of another run from `values`, from step `first` on."""
+        cells, links = values.reshape(-1), self._links(values, held)
+        kernels(_KERNELS).advance_errors(errors.reshape(-1), cells, first, values.shape[2], *links)
+
+    def _links(self, values: Floats, held: Sequence[int]) -> tuple[Any, ...]:
+        """Return the kernels' last arguments, without the links into the variables `held`."""
         _, runs, stride = values.shape
         free = np.repeat(~np.isin(self.slots, held), 2) if held else np.ones(len(self.counts), bool)
         kept = np.repeat(free, self.counts)
-        kernels("generators.lagged._kernels").advance(
-            values.reshape(-1),
-            first,
-            last,
+        return (
             self.slots * runs * stride,
-            np.append(0, np.cumsum(self.counts * free)).astype(np.uint64),
+            np.append(0, np.cumsum(np.where(free, self.counts, 0))).astype(np.uint64),
             (self.causes * runs * stride - self.lags)[kept],
             self.weights[kept],
             runs,
@@ -95,9 +106,9 @@ def simulate(
     """Continue `history`, which ends just before step `start`, in `runs` independent ways.
 
     Returns an array of (variable, run, step) that begins with the history. Without a stream there
-    is no noise.
+    is no noise. The history is one of (variable, step) for all runs, or has that same form.
     """
-    past, slot = history.shape[1], model._layout.slot
+    past, slot = history.shape[-1], model._layout.slot
     values = np.zeros((len(slot), runs, past + size))
 
     def draws(name: str) -> Draws:
@@ -108,7 +119,7 @@ def simulate(
             mechanism.noise.fill(draws(name), row.reshape(-1))
         if mechanism.intercept:
             row += mechanism.intercept
-    values[:, :, :past] = history[:, np.newaxis]
+    values[:, :, :past] = history if history.ndim == 3 else history[:, np.newaxis]
     cuts = [start, *(e for e in edges_of(model.windows) if start < e < start + size), start + size]
     for low, high in itertools.pairwise(cuts):
         span = slice(past + low - start, past + high - start)
@@ -129,17 +140,34 @@ def simulate(
     return values
 
 
+def _first_history(model: "LaggedModel", stream: Stream) -> Floats:
+    """Run the burn-in from zero, and return the steps just before step 0."""
+    history = np.zeros((len(model.mechanisms), model.max_lag))
+    for first, size in spans(model.burn_in, batch_rows(model._layout.row_bytes)):
+        history = simulate(model, history, first - model.burn_in, size, stream)[:, 0, size:].copy()
+    if model.burn_in != model.natural.burn_in:
+        # What no clamp reaches must equal the natural run to the last bit, so it is taken from it.
+        parents = {name: [c for c, _ in made.parents] for name, made in model.mechanisms.items()}
+        clamped = [window.variable for window in model.windows if window.start is None]
+        reached = closure(children_of(parents), clamped)
+        if others := [k for k, name in enumerate(parents) if name not in reached]:
+            history[others] = _first_history(model.natural, stream)[others]
+    return history
+
+
 @final
 class Run:
     """One stream's steps. It remembers where it has been, so going on costs only the new steps."""
 
     def __init__(self, model: "LaggedModel", stream: Stream) -> None:
         self._model, self._stream, self._lock = model, stream, threading.Lock()
-        self._histories = {-model.burn_in: np.zeros((len(model.mechanisms), model.max_lag))}
+        self._histories: dict[int, Floats] = {}
 
     def rows(self, start: int, size: int) -> Batch:
         layout = self._model._layout
         with self._lock:
+            if not self._histories:
+                self._histories[0] = _first_history(self._model, self._stream)
             known = (
                 start
                 if start in self._histories
@@ -155,6 +183,6 @@ class Run:
     def _extend(self, start: int, size: int) -> Floats:
         values = simulate(self._model, self._histories[start], start, size, self._stream)[:, 0]
         self._histories[start + size] = values[:, size:].copy()
-        if len(self._histories) > _REMEMBERED:  # The first is the start of the burn-in.
+        if len(self._histories) > _REMEMBERED:  # The first is that of step 0.
             del self._histories[next(itertools.islice(self._histories, 1, None))]
         return values

@@ -76,7 +76,8 @@ def plan_series(recipe: Recipe, given: Any, origin: Origin) -> Plan:
                 )
             actions = {n: Randomize() if v is None else v for n, v in clamps.items()}
             start, stop = wanted.window or (None, None)
-            changed, lasting = model.do(actions, start=start, stop=stop), model.do(actions)
+            changed = model.do(actions, start=start, stop=stop)
+            lasting = model.do({w.variable: w.manipulation for w in changed.windows})
         own, members = stream.child("test", recipe.phase, str(k)), None
         if target is not None:
             reach = model.max_lag * max(BLANKET_LAGS, len(model.hidden) + 1)
@@ -121,7 +122,7 @@ def _model(recipe: Recipe, given: Any, origin: Origin, stream: Stream) -> Lagged
         return model
     with origin.at("hidden"):
         hidden = model.hidden.union(variable(model, name) for name in recipe.hidden)
-        return LaggedModel(model.mechanisms, hidden=hidden, burn_in=model.burn_in)
+        return model._hiding(hidden)
 
 
 def _target(model: LaggedModel, wanted: str | None, stream: Stream) -> str | None:
@@ -132,7 +133,7 @@ def _target(model: LaggedModel, wanted: str | None, stream: Stream) -> str | Non
         caused = {effect for cause, effect in links if cause not in model.hidden}
         causing = {c for c, e in links if e not in model.hidden and (e, c) not in links}
         names = stream.child("target").shuffled(model.variables)
-        return max(names, key=lambda name: 2 * (name in caused) + (name in causing))
+        return max(names, key=lambda name: (name in caused, name in causing))
     if (target := variable(model, wanted or "")) in model.hidden:
         raise RecipeError(f"{target} is hidden. Pick an observed variable.")
     return target

@@ -8,7 +8,9 @@ from scipy import stats
 from statsmodels.tsa.vector_ar.var_model import VARProcess
 
 import causal_gensim as cg
+from causal_gensim.generators import graphs
 from causal_gensim.generators.lagged.runs import ORIGIN
+from causal_gensim.generators.lagged.stability import magnitudes_shrink
 from causal_gensim.generators.model import sample_stream
 from causal_gensim.noise.streams import Draws
 from support import Z, follows
@@ -135,3 +137,48 @@ def test_random_models_have_exactly_their_edges_and_survive_any_clamp(lags, most
     )
     with pytest.raises(cg.GensimError, match=f"allow {most}"):
         cg.random_lagged_model(4, n_edges=most + 1, **options)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_blankets_among_many_hidden_variables_agree_with_the_unrolled_graph(seed):
+    model = cg.random_lagged_model(8, n_edges=9, max_lag=3, n_hidden=seed % 5, seed=seed)
+    target, held = model.variables[:2]
+    unrolled = {f"{name}@{t}": [] for name in model.mechanisms for t in range(100)}
+    for cause, effect, lag in model.graph.edges(data="lag"):
+        for t in range(lag, 100):
+            if not (effect == held and 48 <= t < 53):
+                unrolled[f"{effect}@{t}"].append(f"{cause}@{t - lag}")
+    hidden = {node for node in unrolled if node.split("@")[0] in model.hidden}
+    members = graphs.markov_blanket(unrolled, f"{target}@50", hidden=hidden, selected=set())
+    pairs = {(name, 50 - int(t)) for name, t in (member.split("@") for member in members)}
+    found = model.do({held: 0}, start=48, stop=53).markov_blanket(target, step=50, max_lag=9)
+    assert found == {(name, lag) for name, lag in pairs if abs(lag) <= 9}
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_quick_test_of_stability_agrees_with_eigenvalues(seed):
+    rng = np.random.default_rng(seed)
+    weights = rng.normal(size=(2, 6, 6)) * rng.integers(2, size=(2, 6, 6))
+    edges = [(e, c, lag + 1, w) for (lag, e, c), w in np.ndenumerate(weights)]
+    companion = np.vstack([np.hstack(abs(weights)), np.eye(6, 12)])
+    radius = abs(np.linalg.eigvals(companion)).max()
+    assert magnitudes_shrink(edges, radius * 1.001) and not magnitudes_shrink(edges, radius * 0.999)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: cg.Lagged({"A": 0.5}), "map each parent's lags"),
+        (lambda: cg.Lagged({"A": {1: 0.1, "1": 0.2}}), "2 times in the lags of 'A'"),
+        (lambda: cg.Lagged({1: {1: 0.1}, "1": {2: 0.2}}), "2 times in weights"),
+        (lambda: cg.LaggedModel({"A": cg.Linear()}), "expected a lagged"),
+        (lambda: ring(burn_in=1.5), "burn_in is 1.5"),
+        (lambda: ring().markov_blanket(["A"]), "cannot name a variable"),
+        (lambda: ring().markov_blanket("A", step="x"), "step is 'x'"),
+        (lambda: ring().markov_blanket("A", step=1.5), "step is 1.5"),
+        (lambda: cg.random_lagged_model(3, noise=np.zeros(3)), "unknown noise"),
+    ],
+)
+def test_a_wrong_call_is_explained(call, message):
+    with pytest.raises(cg.GensimError, match=message):
+        call()
