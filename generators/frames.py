@@ -9,6 +9,9 @@ import pandas as pd
 
 from causal_gensim.generators.layout import Batch, Column, States
 
+MAX_COLUMNS = 50_000
+"""The most columns of a table that is fitted."""
+
 
 def to_frame(batch: Batch, names: Sequence[str], counts: Set[str], start: int) -> pd.DataFrame:
     """Return the named columns, indexed by row number. The frame takes over the batch's memory."""
@@ -19,14 +22,20 @@ def to_frame(batch: Batch, names: Sequence[str], counts: Set[str], start: int) -
         return pd.DataFrame(block.T, index=index, columns=list(names), copy=False)
     columns = {name: labelled(batch.column(name), layout.states[name]) for name in names}
     for name in counts & columns.keys():
-        columns[name] = columns[name].astype(np.int64)
+        if (abs(columns[name]) < 2**63).all():
+            columns[name] = columns[name].astype(np.int64)
     return pd.DataFrame(columns, index=index, copy=False)
 
 
 def labelled(column: Column, states: States | None) -> Any:
-    """Return text states as a Categorical, and whole-number states as numbers."""
+    """Return text states as a Categorical, and other states as numbers or bools."""
     if states is None:
         return column
+    if isinstance(states[0], bool):
+        truths = np.array([state is True for state in states])[column]
+        if None in states:
+            return pd.arrays.BooleanArray(truths, column == len(states) - 1)
+        return truths
     dtype, lookup = _decoding(states)
     cells = column if lookup is None else lookup[column]
     return cells if dtype is None else pd.Categorical.from_codes(cells, dtype=dtype, validate=False)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from causal_gensim.noise.records import Floats
 
 State = str | int | None
-"""A state's label. None is the state of a cell that is missing."""
+"""A state's label. A bool is one too. None is the state of a cell that is missing."""
 
 States = tuple[State, ...]
 Column = NDArray[Any]

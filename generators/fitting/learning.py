@@ -10,6 +10,7 @@ from threadpoolctl import threadpool_limits
 from causal_gensim.generators.fitting.choice import Options, copy_of, fit_mechanism
 from causal_gensim.generators.fitting.structure import Search
 from causal_gensim.generators.fitting.variables import Variable, coded
+from causal_gensim.generators.frames import MAX_COLUMNS
 from causal_gensim.generators.graphs import causal_order, children_of, parents_from
 from causal_gensim.generators.mechanisms.base import Mechanism
 from causal_gensim.generators.model import Model
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 MIN_ROWS = 30
-MAX_COLUMNS = 50_000
 THOROUGH_COLUMNS = 200
 Edges = set[tuple[str, str]]
 
@@ -112,7 +112,8 @@ def _copies(
     copies = {}
     for name in sorted(variables, key=lambda name: name != target):
         v = variables[name]
-        original = originals.setdefault((v.states, hashlib.blake2b(v.values.tobytes()).digest()), v)
+        states = repr(v.states)  # As tuples, (False, True) and (0, 1) are equal.
+        original = originals.setdefault((states, hashlib.blake2b(v.values.tobytes()).digest()), v)
         if original is not v and not v.constant and name not in spoken_for:
             copies[name] = original
     if copies:

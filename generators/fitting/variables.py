@@ -51,6 +51,8 @@ class Variable:
     @cached_property
     def decimals(self) -> int | None:
         """The fewest decimal places that hold every value, if there are few."""
+        if (abs(self.distinct) >= 2**53).any():  # Every float of that size looks whole.
+            return None
         return next((d for d in range(7) if (self.distinct.round(d) == self.distinct).all()), None)
 
     @cached_property

@@ -84,8 +84,12 @@ def state_label(label: Any) -> State:
 
 
 def state_labels(values: Any) -> States:
-    """Return checked states: all whole numbers or, if any is text, all text."""
-    states = tuple(map(state_label, sequence("states", values)))
+    """Return checked states: all bools, all whole numbers or, if any is text, all text."""
+    given = sequence("states", values)
+    if all(isinstance(label, bool | np.bool_ | None) for label in given):
+        states: States = tuple(None if label is None else bool(label) for label in given)
+    else:
+        states = tuple(map(state_label, given))
     if not 1 <= len(states) <= MAX_STATES:
         raise ModelError(f"there are {len(states):,} states; give from 1 to {MAX_STATES:,}.")
     if any(isinstance(state, str) for state in states):
