@@ -10,6 +10,7 @@ import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from causal_gensim.formats.delimited import read_delimited
 from causal_gensim.formats.graph_tables import Parsed
 from causal_gensim.formats.text import MIB, decode, from_inert, read_bytes
 from causal_gensim.formats.yaml_text import parse_yaml
@@ -104,20 +105,40 @@ class Dataset(NamedTuple):
             roles = {} if said.get("data") == TABLE else roles
             for role, name in (said.get("index") or {}).items():
                 column = (said.get("columns") or {}).get(str(name)) or {"header": name}
-                place = column.get("position", column.get("index"))
-                given = column["header"] if headed and "header" in column else frame.columns[place]
-                roles[role] = match("column", given, frame.columns)
+                roles[role] = _column(column, frame.columns, headed)
         except (ValueError, LookupError, AttributeError, TypeError) as error:
             raise GensimError(
                 f"{said['path']} is not the CSV that the config describes: {error}"
             ) from None
         return frame, roles
 
-    def table(self) -> tuple[Any, str | None]:
-        """Return the first table, without its clock, and its target."""
-        frame, roles = self.frame(self.first(TABLE), keep_default_na=False, na_values=[""])
-        frame = frame.drop(columns=[roles[role] for role in ("time", "location") if role in roles])
-        return frame.rename(columns=from_inert), roles.get("target") and from_inert(roles["target"])
+    def table(self, max_columns: int | None = None) -> tuple[Any, str | None, list[str]]:
+        """Return the first table without its clock, its target, and its nominal columns."""
+        from causal_gensim.formats.table_rows import column_name
+
+        said = self.files[key := self.first(TABLE)]
+        first, roles = self.frame(key, nrows=1)
+        headed = flag("headers", said.get("headers", True))
+        frame, _ = read_delimited(
+            decode(self.package.read(said["path"])),
+            separator=",",
+            header=1 if headed else 0,
+            decimal=None,
+            max_columns=max_columns,
+        )
+        try:
+            nominal = [
+                _column(column, first.columns, headed)
+                for column in (said.get("columns") or {}).values()
+                if str(column.get("type")).lower() == "nominal"
+            ]
+        except (LookupError, AttributeError, TypeError) as error:
+            raise GensimError(f"its config describes the columns wrongly: {error}") from None
+        names = {name: column_name(from_inert(name)) for name in first.columns}
+        clock = [names[roles[role]] for role in ("time", "location") if role in roles]
+        frame = frame.drop(columns=clock, errors="ignore")
+        target = names[roles["target"]] if "target" in roles else None
+        return frame, target, [names[name] for name in nominal if names[name] in frame]
 
     def graph(self) -> Parsed:
         nodes, edges = self.edges(self.first(STATIC, TEMPORAL))
@@ -148,6 +169,14 @@ class Dataset(NamedTuple):
         return names, [
             (causes[i], names[j], 0, cells[i, j]) for i, j in zip(*cells.nonzero(), strict=True)
         ]
+
+
+def _column(said: dict[str, Any], names: Any, headed: bool) -> str:
+    """Return the name of the column that a config describes by its header or position."""
+    place = said.get("position", said.get("index"))
+    return str(
+        match("column", said["header"] if headed and "header" in said else names[place], names)
+    )
 
 
 def read_dataset(path: Path) -> Dataset:

@@ -1,23 +1,25 @@
-"""The one reader of real tables: delimited text, Parquet, xlsx, challenge data or a DataFrame."""
+"""The one reader of real tables, whatever file or object holds them."""
 
-import csv
-import io
 import logging
+import os
 import re
-import zipfile
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from causal_gensim.formats import causalbench
-from causal_gensim.formats.column_types import MISSING, TYPES, convert, decimal_evidence
-from causal_gensim.formats.delimited import split_table
-from causal_gensim.formats.text import MIB, as_path, decode, from_inert, read_bytes
-from causal_gensim.generators.mechanisms.base import refuse_repeats, sequence
+from causal_gensim.formats import causalbench, table_rows, typed_tables
+from causal_gensim.formats.column_types import MISSING, TYPES, Spelling, convert
+from causal_gensim.formats.delimited import read_delimited
+from causal_gensim.formats.table_rows import column_name, refuse_width, tidy
+from causal_gensim.formats.text import MIB, as_path, decode, read_bytes
+from causal_gensim.formats.workbooks import read_sheet
+from causal_gensim.generators.frames import MAX_COLUMNS
+from causal_gensim.generators.mechanisms.base import sequence
 from causal_gensim.noise.errors import GensimError, listing, located, match
-from causal_gensim.noise.records import whole
+from causal_gensim.noise.records import flag, whole
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +41,19 @@ class RealTable(NamedTuple):
     target: str | None
 
 
+class _RawTable(NamedTuple):
+    """A table before its columns are given types."""
+
+    frame: pd.DataFrame
+    separator: str | None = None
+    """None unless it is delimited text."""
+    missing: frozenset[str] = frozenset({""})
+    """The spellings of a missing cell, unless the user gives others."""
+    target: str | None = None
+    categories: Sequence[str] = ()
+    text: str = ""
+
+
 def read_table(
     source: Any,
     *,
@@ -48,6 +63,7 @@ def read_table(
     sheet: str | None = None,
     missing: Sequence[str] | None = None,
     types: Mapping[str, str] | None = None,
+    transpose: bool | None = None,
 ) -> pd.DataFrame:
     """Read a real table, as `fit` and `add_probes` do, with a type for each column.
 
@@ -57,8 +73,9 @@ def read_table(
     Parameters
     ----------
     source
-        A DataFrame, or a .csv, .tsv or other text file (also .gz), .parquet, .xlsx, a CausalBench
-        dataset, or a challenge .data file, whose .targets becomes the column ``target``.
+        A DataFrame or an array; delimited text (also .gz), .xlsx, Parquet, .arff, .dta, .sav or
+        .npy; a CausalBench dataset; or a challenge .data file, whose .targets becomes the column
+        ``target``.
     separator, decimal
         The character between cells (or ``"tab"``, ``"space"``), and ``"."`` or ``","``.
     header
@@ -69,46 +86,132 @@ def read_table(
         The spellings of a missing cell, instead of ?, NA, N/A, NaN, null and #N/A.
     types
         For any column: continuous, integer, category or ignore.
+    transpose
+        Whether each row is a variable, named in the first column, as genes often are.
     """
-    dialect = {"separator": separator, "decimal": decimal, "header": header, "sheet": sheet}
-    table = load_table(source, None, missing=missing, types=types, **dialect)
-    return table.frame.reset_index(drop=True)
+    table = load_table(
+        source,
+        None,
+        separator=separator,
+        decimal=decimal,
+        header=header,
+        sheet=sheet,
+        missing=missing,
+        types=types,
+        transpose=transpose,
+        max_columns=None,
+    )
+    return table.frame.reset_index(drop=True).copy()  # pyarrow's memory is read-only.
 
 
 def load_table(
     source: Any,
-    target: str | None,
+    target: Any,
     *,
+    decimal: str | None = None,
     missing: Sequence[str] | None = None,
     types: Mapping[str, str] | None = None,
-    **dialect: Any,
+    transpose: bool | None = None,
+    max_columns: int | None = MAX_COLUMNS,
+    **layout: Any,
 ) -> RealTable:
-    """Read a table and find its target, which defaults to the file's own. Rows without one go."""
-    with located("the table" if isinstance(source, pd.DataFrame) else source):
-        raw, decimal, own_target = raw_table(source, **dialect)
-        target = own_target if target is None else match("target column", target, raw.columns)
-        wanted = {
-            match("column", name, raw.columns): match("type", kind, TYPES)
-            for name, kind in (types or {}).items()
-        }
-        absent = MISSING if missing is None else ("", *map(str, sequence("missing", missing)))
-        kinds, columns = {}, {}
-        for name, column in raw.items():
-            with located(f"column {name!r}"):
-                kinds[name], cells = convert(
-                    name, column, wanted.get(name), decimal=decimal, missing=absent
-                )
-            if cells is not None:
-                columns[name] = cells
-        for kind, reason in _LEFT_OUT.items():
-            if names := [name for name in kinds if kinds[name] == kind]:
-                log.warning("Left out, as %s: %s. Giving a type keeps one.", reason, listing(names))
-        if not columns:
-            raise GensimError("it has no usable column. Check that it is the right file.")
-        frame = pd.DataFrame(columns, index=raw.index, copy=False)
+    """Read a table and find its target, which defaults to the file's own. Rows without one go.
+
+    `target` is a column's name or its values. `layout` is the separator, header and sheet.
+    """
+    if not isinstance(source, str | os.PathLike | pd.DataFrame | np.ndarray):
+        raise GensimError(
+            f"the table is a {type(source).__name__}. Give a DataFrame, an array or a path."
+        )
+    if not isinstance(types, Mapping | None):
+        raise GensimError(f"types is {types!r:.60}. Give a type for each name, as a mapping.")
+    with located(source if isinstance(source, str | os.PathLike) else "the table"):
+        decimal = None if decimal is None else match("decimal mark", decimal, ".,")
+        transpose = None if transpose is None else flag("transpose", transpose)
+        raw = _raw_table(source, decimal, bool(transpose), max_columns, **layout)
+        cells = raw.frame
+        if transpose:
+            refuse_width(len(cells), max_columns)
+            cells = table_rows.transposed(cells)
+        elif transpose is None:
+            table_rows.refuse_variables_in_rows(cells)
+        if isinstance(target, pd.Series | pd.DataFrame | np.ndarray | list | tuple):
+            cells, target = _join_target(cells, target, None if transpose else source)
+        target = raw.target if target is None else _column("target column", target, cells)
+        wanted = dict.fromkeys(raw.categories, "category")
+        for name, kind in (types or {}).items():
+            wanted[_column("column", name, cells)] = match("type", kind, TYPES)
+        absent = raw.missing
+        if missing is not None:
+            words = (str(word).strip().lower() for word in sequence("missing", missing))
+            absent = frozenset(("", *words))
+        frame, kinds = _typed(cells, raw, wanted, Spelling(raw.separator, decimal, absent))
         return RealTable(
             frame if target is None else _with_target(frame, target, kinds), kinds, target
         )
+
+
+def _column(what: str, name: object, frame: pd.DataFrame) -> str:
+    return str(match(what, column_name(name), frame.columns))
+
+
+def _typed(
+    cells: pd.DataFrame, raw: _RawTable, wanted: Mapping[str, str], spelling: Spelling
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Return the columns that are kept, and the type of every column."""
+    converted = {}
+    for name, column in cells.items():
+        with located(f"column {name!r}"):
+            converted[name] = convert(name, column, wanted.get(name), spelling)
+    commas = [name for name, column in converted.items() if column.decimal_comma]
+    if commas and spelling.decimal is None:
+        _refuse_two_marks(commas[0], raw)
+    kinds = {name: column.kind for name, column in converted.items()}
+    for kind, reason in _LEFT_OUT.items():
+        if names := [name for name in kinds if kinds[name] == kind]:
+            log.warning("Left out, as %s: %s. Giving a type keeps one.", reason, listing(names))
+    columns = {name: column.cells for name, column in converted.items() if column.cells is not None}
+    if not columns:
+        raise GensimError("it has no usable column. Check that it is the right file.")
+    return pd.DataFrame(columns, index=cells.index, copy=False), kinds
+
+
+def _refuse_two_marks(column: str, raw: _RawTable) -> None:
+    """Refuse a cell such as 1.234 beside decimal commas, where its point may mark thousands."""
+    edge = rf'[\s"{re.escape(raw.separator or "")}]'
+    if found := re.search(rf"{edge}\W?([1-9]\d{{0,2}}\.\d{{3}})(?={edge}|\Z)", raw.text):
+        raise GensimError(
+            f"column {column!r} has decimal commas, so the point in {found[1]!r} could mark "
+            'decimals or thousands. Set the option decimal to "," or ".".'
+        )
+
+
+def _join_target(cells: pd.DataFrame, given: Any, source: Any) -> tuple[pd.DataFrame, str]:
+    """Add a target that is given as values. A Series meets a DataFrame by its index."""
+    if isinstance(given, pd.DataFrame) and given.shape[1] == 1:
+        given = given.iloc[:, 0]
+    if np.asarray(given, object).ndim != 1:
+        raise GensimError("the target must be a column's name, or one value for each row.")
+    values = pd.Series(given)
+    labelled = isinstance(source, pd.DataFrame) and isinstance(given, pd.Series)
+    if labelled and not values.index.equals(source.index):
+        if not (values.index.is_unique and source.index.isin(values.index).all()):
+            raise GensimError(
+                "the target's index does not match the table's. Give them one index, or pass "
+                "target.to_numpy() to match rows by position."
+            )
+        values = values.loc[source.index]
+    in_memory = isinstance(source, pd.DataFrame | np.ndarray)
+    rows = len(source) if in_memory else len(cells)
+    if len(values) != rows:
+        raise GensimError(f"the target has {len(values):,} values for {rows:,} rows.")
+    values = (values.iloc[cells.index] if in_memory else values).set_axis(cells.index)
+    name = "target" if values.name is None else column_name(values.name)
+    if name not in cells:
+        return pd.concat([cells, values.rename(name)], axis=1), name
+    if not cells[name].astype(object).equals(values.astype(object)):
+        raise GensimError(f"it has a column {name!r} that differs from the target. Rename one.")
+    return cells, name
 
 
 def describe_types(types: Mapping[str, str]) -> str:
@@ -133,149 +236,92 @@ def _with_target(frame: pd.DataFrame, target: str, kinds: dict[str, str]) -> pd.
     return frame
 
 
-def raw_table(
+def _raw_table(
     source: Any,
+    decimal: str | None,
+    transpose: bool,
+    max_columns: int | None,
     *,
     separator: str | None = None,
-    decimal: str | None = None,
     header: int | None = None,
     sheet: str | None = None,
-) -> tuple[pd.DataFrame, str, str | None]:
-    """Return a table before any typing, its decimal mark, and its own target if it has one."""
+) -> _RawTable:
+    def typed(frame: pd.DataFrame) -> _RawTable:
+        refuse_width(frame.shape[1], max_columns)
+        if transpose and frame.index.names == [None] and frame.index.dtype.kind == "O":
+            frame = frame.reset_index()
+        frame = typed_tables.with_index(frame)
+        return _RawTable(tidy(frame, list(map(str, frame.columns))))
+
+    if transpose:
+        max_columns = None
     if isinstance(source, pd.DataFrame):
-        return _tidy(source, list(map(str, source.columns))), decimal or ".", None
+        return typed(source)
+    if isinstance(source, np.ndarray):
+        if transpose:  # The names of the rows go in the first column.
+            return typed(typed_tables.array_frame(source.T).T)
+        return typed(typed_tables.array_frame(source))
     if source == EXAMPLE:
         from sklearn.datasets import load_breast_cancer
 
         data = load_breast_cancer(as_frame=True)
-        return data.data.assign(diagnosis=data.target_names[data.target]), ".", "diagnosis"
+        frame = data.data.assign(diagnosis=data.target_names[data.target])
+        return _RawTable(frame, target="diagnosis")
     path = as_path(source)
     if causalbench.is_package(path):
-        frame, target = causalbench.read_dataset(path).table()
-        return raw_table(frame, decimal=decimal)[0], decimal or ".", target
+        frame, target, nominal = causalbench.read_dataset(path).table(max_columns)
+        return _RawTable(frame, ",", MISSING, target, nominal)
+    if path.is_dir():
+        return typed(typed_tables.read_parquet(path, MAX_CELLS, max_columns))
     stem = path.with_suffix("") if path.suffix.lower() == ".gz" else path
-    content, suffix = read_bytes(path, MAX_BYTES), stem.suffix.lower()
-    if suffix in (".parquet", ".pq"):
-        return raw_table(_parquet(content), decimal=decimal)
-    if suffix in (".xls", ".ods"):
-        raise GensimError(f"{suffix} files are not read. Save it as .xlsx or CSV.")
-    if separator is not None:
-        separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator.lower(), separator)
-        if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
-            raise GensimError(f"separator is {separator!r}; use one character, tab or space.")
-    decimal = decimal and match("decimal mark", decimal, ".,")
+    content = read_bytes(path, MAX_BYTES)
     header = None if header is None else whole("header", header)
-    if suffix in (".xlsx", ".xlsm"):
-        return *_delimited(_sheet_text(content, sheet), ",", header, decimal), None
-    targets = stem.with_suffix(".targets")
+    match suffix := stem.suffix.lower():
+        case ".parquet" | ".pq":
+            return typed(typed_tables.read_parquet(content, MAX_CELLS, max_columns))
+        case ".arff":
+            return typed(typed_tables.read_arff(content))
+        case ".dta":
+            return typed(typed_tables.read_stata(content))
+        case ".sav" | ".zsav":
+            return typed(typed_tables.read_spss(path))
+        case ".npy":
+            return _raw_table(typed_tables.read_npy(content), decimal, transpose, max_columns)
+        case ".xlsx" | ".xlsm":
+            frame = read_sheet(content, sheet=sheet, header=header, limit=MAX_BYTES)
+            return _RawTable(frame, missing=MISSING)
+        case ".xls" | ".ods" | ".npz" | ".pkl" | ".rds" | ".rdata" | ".mat" | ".h5" | ".json":
+            raise GensimError(f"{suffix} files are not read. Save it as CSV, .xlsx or Parquet.")
     challenge = suffix == ".data" and not re.search(rb"[,;]", content[:4096])
-    frame, decimal = _delimited(
-        decode(content), separator, header or 0 if challenge else header, decimal
+    text = decode(content)
+    frame, separator = read_delimited(
+        text,
+        separator=_separator(separator),
+        header=0 if challenge and header is None else header,
+        decimal=decimal,
+        max_columns=max_columns,
     )
-    if not (challenge and targets.exists()):
-        return frame, decimal, None
-    with located(targets):
-        labels = _delimited(decode(read_bytes(targets, MAX_BYTES)), None, 0, None)[0]
-        if labels.shape != (len(frame), 1):
+    if challenge and (targets := stem.with_suffix(".targets")).exists():
+        frame = pd.concat([frame, _challenge_targets(targets, frame.index)], axis=1)
+        return _RawTable(frame, separator, MISSING, "target", text=text)
+    return _RawTable(frame, separator, MISSING, text=text)
+
+
+def _separator(given: str | None) -> str | None:
+    if given is None:
+        return None
+    separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(str(given).lower(), str(given))
+    if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
+        raise GensimError(f"separator is {given!r}; use one character, tab or space.")
+    return separator
+
+
+def _challenge_targets(path: Path, rows: pd.Index) -> pd.Series:
+    with located(path):
+        text = decode(read_bytes(path, MAX_BYTES))
+        labels, _ = read_delimited(text, separator=None, header=0, decimal=None)
+        if labels.shape != (len(rows), 1):
             raise GensimError(
-                f"it needs one value on each of {len(frame):,} lines, as the data have."
+                f"it needs one value on each of {len(rows):,} lines, as the data have."
             )
-    return pd.concat([frame, labels.set_axis(["target"], axis=1)], axis=1), decimal, "target"
-
-
-def _delimited(
-    text: str, separator: str | None, header: int | None, decimal: str | None
-) -> tuple[pd.DataFrame, str]:
-    import pyarrow as pa
-
-    names, columns = split_table(text, separator=separator, header=header, decimal=decimal)
-    if decimal is None:
-        texts = {
-            n: c.unique().drop_null().to_pylist()
-            for n, c in zip(names, columns, strict=True)
-            if c.type == pa.string()
-        }
-        evidence = {decimal_evidence(labels): name for name, labels in texts.items()}
-        if "," in evidence and "." not in evidence:
-            return _delimited(text, separator, header, ",")
-        pointed = "." in evidence or any(column.type == pa.float64() for column in columns)
-        if "," in evidence or ("?" in evidence and not pointed):
-            raise GensimError(
-                f"in column {evidence.get(',') or evidence['?']!r} a comma could mark decimals or "
-                'thousands. Set the option decimal to "," or ".".'
-            )
-    frame = pa.table(columns, names=list(map(str, range(len(names))))).to_pandas(split_blocks=True)
-    return _tidy(frame, list(map(from_inert, names))), decimal or "."
-
-
-def _tidy(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-    """Name the columns, and drop empty rows, and empty columns that have no name."""
-    blank = frame.isna().to_numpy(copy=True)
-    for k in np.flatnonzero([dtype.kind == "O" and dtype != "category" for dtype in frame.dtypes]):
-        blank[:, k] |= (frame.iloc[:, k].astype(str).str.strip() == "").to_numpy(
-            bool, na_value=True
-        )
-    kept = [k for k, name in enumerate(names) if name.strip() or not blank[:, k].all()]
-    names = [" ".join(names[k].split()) or f"column {k + 1}" for k in kept]
-    refuse_repeats("the header", names)
-    filled = ~blank.all(axis=1)
-    if not filled.any():
-        raise GensimError("it holds no rows of data. Check that it is the right file.")
-    if _is_total(frame, rows := np.flatnonzero(filled)):
-        log.warning("Left out the last row, as it holds the totals of the others.")
-        filled[rows[-1]] = False
-    if len(kept) < frame.shape[1] or not filled.all():
-        frame = frame.iloc[filled, kept]
-    return frame.set_axis(names, axis=1).set_axis(np.flatnonzero(filled))
-
-
-def _is_total(frame: pd.DataFrame, rows: Any) -> bool:
-    """Say whether the last of these rows is called a total, and some column sums to it."""
-    words = (str(cell).strip(" :").lower() for cell in frame.iloc[rows[-1]])
-    if len(rows) < 4 or not {"total", "totals", "grand total", "sum"}.intersection(words):
-        return False
-    numbers = frame.iloc[rows].select_dtypes("number").astype(float)
-    sums = numbers.iloc[:-1].sum()
-    return bool((np.isclose(sums, numbers.iloc[-1], 1e-4, 0) & (sums != 0)).any())
-
-
-def _parquet(content: bytes) -> pd.DataFrame:
-    import pyarrow as pa
-    import pyarrow.parquet
-
-    try:
-        file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
-        if file.metadata.num_rows * file.metadata.num_columns > MAX_CELLS:
-            raise GensimError(f"it holds more than the limit of {MAX_CELLS:,} cells.")
-        return file.read().to_pandas()
-    except (pa.ArrowException, OSError) as error:
-        raise GensimError(f"it is not a whole Parquet file ({error}).") from None
-
-
-def _sheet_text(content: bytes, sheet: str | None) -> str:
-    """Return a sheet as CSV, so that titles and empty rows are handled as in any other file."""
-    import openpyxl
-
-    text = io.StringIO()
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if sum(info.file_size for info in archive.infolist()) > MAX_BYTES:
-                raise GensimError(f"it unpacks to more than the limit of {MAX_BYTES // MIB:,} MiB.")
-        book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-        filled = [
-            page.title
-            for page in book
-            if any(map(any, page.iter_rows(max_row=200, values_only=True)))
-        ]
-        if sheet is None and len(filled) != 1:
-            raise GensimError(
-                f"it has data in the sheets [{listing(filled)}]. Set the option sheet."
-            )
-        page = book[filled[0] if sheet is None else match("sheet", sheet, book.sheetnames)]
-        page.reset_dimensions()  # Some programs state them wrongly.
-        rows = list(page.iter_rows(values_only=True))
-    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError) as error:
-        raise GensimError(f"it is not a whole xlsx workbook ({error}).") from None
-    width = max(map(len, rows), default=0)
-    csv.writer(text, lineterminator="\n").writerows((*r, *[None] * (width - len(r))) for r in rows)
-    return text.getvalue()
+    return labels.iloc[:, 0].set_axis(rows).rename("target")

@@ -7,8 +7,10 @@ from typing import Any, final
 import numpy as np
 import pandas as pd
 
+from causal_gensim.formats.table_rows import column_name
 from causal_gensim.formats.tables import load_table
 from causal_gensim.generators.fitting.variables import coded
+from causal_gensim.generators.lagged.model import LaggedModel
 from causal_gensim.generators.model import Model
 from causal_gensim.noise.errors import ModelError
 from causal_gensim.noise.streams import Stream
@@ -41,7 +43,7 @@ class ProbedTable:
 def add_probes(
     source: Any,
     *,
-    target: str,
+    target: Any,
     seed: int | None = None,
     n_random: int | None = None,
     n_confounders: int | None = None,
@@ -55,11 +57,13 @@ def add_probes(
 ) -> Any:
     """Add variables that look like the real ones, and are known not to cause the target.
 
-    A `Model` gives a `Model`. A DataFrame or a path gives a `ProbedTable`. A probe is called
-    ``probe_<kind>_<number>``, so rename the columns before you show them; a release does.
+    A `Model` gives a `Model`. A DataFrame, an array or a path gives a `ProbedTable`. A probe is
+    called ``probe_<kind>_<number>``, so rename the columns before you show them; a release does.
 
     Parameters
     ----------
+    target
+        A variable's name or, with a table, its values as a Series or array.
     n_random, n_confounders, n_effects
         For n features, by default n/2, n/2 and n. A random probe copies a feature from unrelated
         rows. A confounder is a child of features and random probes. An effect is a child of the
@@ -89,6 +93,8 @@ def add_probes(
         flips=flips,
     )
     stream = Stream.of(seed, "probes")
+    if isinstance(source, LaggedModel):
+        raise ModelError("probes cannot be added to a lagged model. Give a Model or a table.")
     if not isinstance(source, Model):
         return _probe_table(source, target, options, stream)
     if source._known(target, "target") in source.hidden:
@@ -96,15 +102,18 @@ def add_probes(
     return probe_model(source, target, options, stream)[0]
 
 
-def _probe_table(source: Any, target: str, options: ProbeOptions, stream: Stream) -> ProbedTable:
-    table = load_table(source, target)
+def _probe_table(source: Any, target: Any, options: ProbeOptions, stream: Stream) -> ProbedTable:
+    table = load_table(source, target, max_columns=None)
+    if table.target is None:
+        raise ModelError("probes need a target. Name a column.")
     frame = table.frame.iloc[permutation(stream, "rows", len(table.frame))]
-    cells = table_cells(frame, table.target or target)
+    cells = table_cells(frame, table.target)
     design = TableProbes.design(cells, gappy_columns(cells), options, stream)
+    columns, index = {name: column.array for name, column in frame.items()}, frame.index
     if isinstance(source, pd.DataFrame):  # Hand back the caller's own cells, types and index.
-        own = source.rename(columns=lambda name: " ".join(str(name).split())).iloc[frame.index]
-        frame = own[[name for name in frame if name in own]]
-    columns = {name: column.array for name, column in frame.items()}
+        own = source.rename(columns=column_name).iloc[frame.index]
+        columns |= {name: own[name].array for name in columns if name in own}
+        index = own.index
     for name, rows in design.arrangements(cells, stream):
         columns[name] = columns[design.probes[name].donor].take(rows)
     order = stream.shuffled(columns)
@@ -117,7 +126,7 @@ def _probe_table(source: Any, target: str, options: ProbeOptions, stream: Stream
         name: tuple(cells.target if parent == design.label else parent for parent in probe.parents)
         for name, probe in design.probes.items()
     }
-    probed = pd.DataFrame({name: columns[name] for name in order}, index=frame.index)
+    probed = pd.DataFrame({name: columns[name] for name in order}, index=index)
     return ProbedTable(probed, cells.target, kinds, parents)
 
 

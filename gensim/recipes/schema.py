@@ -249,6 +249,7 @@ class ReadRecipe(Section):
     sheet: str | None = None
     missing: Names | None = None
     types: dict[str, str] | None = None
+    transpose: bool | None = None
 
 
 class FitRecipe(Section):

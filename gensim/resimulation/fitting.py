@@ -11,7 +11,7 @@ from causal_gensim.generators.model import Model
 def fit(
     table: Any,
     *,
-    target: str | None = None,
+    target: Any = None,
     seed: int | None = None,
     max_parents: int = 5,
     graph: Any = None,
@@ -25,10 +25,11 @@ def fit(
     Parameters
     ----------
     table
-        A DataFrame or a path. For an ambiguous file, pass the result of `read_table`.
+        A DataFrame, an array or a path. For an ambiguous file, pass the result of `read_table`.
     target
         A column whose neighbourhood gets the most care, with both causes and effects if the data
-        allow. Rows in which it is missing are left out.
+        allow: its name, or its values as a Series or array. Rows in which it is missing are left
+        out.
     max_parents
         The most parents that the search gives a variable.
     graph
