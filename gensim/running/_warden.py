@@ -67,10 +67,16 @@ def main(report: str, budget: float, command: list[str]) -> None:
             os.read(wakeups, 4096)
         cpu = _reap(statuses) + sum(_descendants().values())
     status = statuses.get(child)
-    while left := [*_descendants(), *[child] * (child not in statuses)]:
+    while True:
+        # The process group comes first, as without /proc it is all that we know.
+        left = _descendants()
         for pid in (-child, *left):
             with contextlib.suppress(OSError):
                 os.kill(pid, signal.SIGKILL)
+        if child not in statuses:
+            os.kill(child, signal.SIGKILL)  # It may have left its group.
+        elif not left:
+            break
         _reap(statuses)
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
     megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)

@@ -4,7 +4,7 @@ import contextlib
 import json
 import math
 import os
-import select
+import selectors
 import shutil
 import subprocess
 import sys
@@ -18,6 +18,13 @@ from causal_gensim.noise.errors import GensimError, SubmissionError
 
 MAX_LINE_BYTES = 2**20
 _TAIL_BYTES = 1500
+_LONGEST_WAIT = 86_400  # Seconds. The system refuses a wait of some weeks.
+_WARDEN = Path(__file__).with_name("_warden.py")
+
+
+def check_system() -> None:
+    if os.name != "posix":
+        raise GensimError("running code needs Linux or macOS. On Windows, use WSL.")
 
 
 class HungError(SubmissionError):
@@ -48,24 +55,28 @@ class Process:
         cpu_seconds: float = math.inf,
         env: Mapping[str, str] | None = None,
     ) -> None:
-        if os.name != "posix":
-            raise GensimError("running code needs Linux or macOS.")
+        check_system()
         if not shutil.which(command[0]):
             raise GensimError(f"{command[0]} is not a program that can be run. Check its path.")
         self._timeout, self._budget, self._pending = timeout, cpu_seconds, b""
         self._folder = Path(tempfile.mkdtemp(prefix="gensim-"))
-        warden = Path(__file__).with_name("_warden.py")
-        line = [sys.executable, "-IS", warden, self._folder / "usage", cpu_seconds, *command]
-        with (self._folder / "log").open("ab") as log:
-            self._warden = subprocess.Popen(
-                list(map(str, line)),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                cwd=cwd,
-                env=env,
-                bufsize=0,
-            )
+        line = [sys.executable, "-IS", _WARDEN, self._folder / "usage", cpu_seconds, *command]
+        try:
+            with (self._folder / "log").open("ab") as log:
+                self._warden = subprocess.Popen(
+                    list(map(str, line)),
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    stderr=log,
+                    cwd=cwd,
+                    env=env,
+                    bufsize=0,
+                )
+        except OSError as error:
+            shutil.rmtree(self._folder, ignore_errors=True)
+            raise GensimError(
+                f"cannot start a process ({error.strerror}). Check the limits that `ulimit` shows."
+            ) from None
         assert self._warden.stdin and self._warden.stdout
         self._input, self._output = self._warden.stdin, self._warden.stdout
         os.set_blocking(self._input.fileno(), False)
@@ -86,10 +97,7 @@ class Process:
         if (log := self._folder / "log").stat().st_size:
             os.truncate(log, 0)
         while unsent or b"\n" not in self._pending:
-            left = max(0.0, deadline - time.monotonic())
-            readable, writable, _ = select.select(
-                [self._output], [self._input] * bool(unsent), [], left
-            )
+            readable, writable = self._wait(deadline, to_write=bool(unsent))
             if not (readable or writable):
                 raise self._hung()
             try:
@@ -110,7 +118,7 @@ class Process:
         """End the command's input, and wait for it to succeed."""
         self._input.close()
         deadline = time.monotonic() + self._timeout
-        while select.select([self._output], [], [], max(0.0, deadline - time.monotonic()))[0]:
+        while self._wait(deadline, to_write=False)[0]:
             if not (more := self._output.read(2**16)) or time.monotonic() > deadline:
                 break
             self._pending = (self._pending + more)[-_TAIL_BYTES:]
@@ -133,6 +141,18 @@ class Process:
             printed = (log.read() or self._pending[-_TAIL_BYTES:]).decode(errors="replace")
         tail = "".join(c for c in printed if c.isprintable() or c == "\n").strip()
         return SubmissionError(f"{cause} It last printed:\n{tail}" if tail else cause)
+
+    def _wait(self, deadline: float, *, to_write: bool) -> tuple[bool, bool]:
+        """Return whether we can read, and whether we can write. At the deadline, neither."""
+        with selectors.DefaultSelector() as selector:  # `select` fails with over 1,024 files open.
+            selector.register(self._output, selectors.EVENT_READ)
+            if to_write:
+                selector.register(self._input, selectors.EVENT_WRITE)
+            while True:
+                left = deadline - time.monotonic()
+                ready = [key.fileobj for key, _ in selector.select(min(left, _LONGEST_WAIT))]
+                if ready or left <= 0:
+                    return self._output in ready, self._input in ready
 
     def _hung(self) -> SubmissionError:
         cause = f"it hung: there was no answer within {self._timeout:g} seconds."

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from causal_gensim.noise.errors import GensimError, SubmissionError
+from causal_gensim.running.processes import check_system
 
 MAX_CODE_BYTES = 2**32
 MAX_CODE_FILES = 100_000
@@ -32,6 +33,7 @@ class Workspace(NamedTuple):
 @contextmanager
 def workspace(source: Path, script: str, python: str | None) -> Iterator[Workspace]:
     """Copy the folder or zip that holds `script`, and give it `python`, or ours, by that name."""
+    check_system()
     if not (interpreter := shutil.which(python or sys.executable)):
         raise GensimError(f"{python} is not a program that can be run. Check its path.")
     with tempfile.TemporaryDirectory(prefix="gensim-") as folder:

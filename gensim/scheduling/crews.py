@@ -3,6 +3,9 @@
 import asyncio
 import itertools
 import logging
+import os
+import pickle
+import platform
 import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -38,10 +41,12 @@ class Threads:
 class Cluster:
     def __init__(self, client: Any) -> None:
         self._client = client
+        self._folder: Path | None = None
 
     def check(self, folder: Path) -> None:
         """Refuse workers that cannot write to `folder`, or that run another version."""
-        (token := folder.resolve() / f"reach-{secrets.token_hex(8)}").mkdir()
+        self._folder = folder.resolve()
+        (token := self._folder / f"reach-{secrets.token_hex(8)}").mkdir()
         try:
             answers = self._client.run(_fault, token, __version__, on_error="return")
         finally:
@@ -56,7 +61,8 @@ class Cluster:
         """Yield results as they come. Dask gives a lost worker's jobs to another."""
         import distributed
 
-        futures = (self._client.submit(work, job, pure=False) for job in jobs)
+        sealed = (pickle.dumps(_SealedJob(work, job, self._folder)) for job in jobs)
+        futures = (self._client.submit(pickle.loads, job, pure=False) for job in sealed)
         first = list(itertools.islice(futures, _AHEAD))
         running = distributed.as_completed(first, loop=self._client.loop)
         try:
@@ -81,7 +87,36 @@ class Cluster:
         )
         while not wait([fetching], timeout=1).done:
             _await_workers(self._client)
-        return fetching.result()
+        try:
+            return fetching.result()
+        except (ImportError, AttributeError) as error:
+            if isinstance(error, AttributeError) and _do_job.__name__ not in str(error):
+                raise
+            raise InterruptionError(
+                f"a worker cannot load causal-gensim {__version__} ({error}). Install it there."
+            ) from None
+
+
+@final
+class _SealedJob:
+    """A job that is done by unpickling it. To the scheduler it is bytes, which need no package."""
+
+    def __init__(self, work: Callable[[T], U], job: T, folder: Path | None) -> None:
+        self._arguments = (__version__, folder, pickle.dumps((work, job)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _do_job, self._arguments
+
+
+def _do_job(version: str, folder: Path | None, pickled: bytes) -> Any:
+    """Check the worker for every job, as it may have joined after `Cluster.check`."""
+    fault = _version_fault(version)
+    if not fault and folder and not os.access(folder, os.W_OK):
+        fault = f"cannot write to {folder}. Choose a folder that all share."
+    if fault:
+        raise InterruptionError(f"a worker on {platform.node()} {fault}")
+    work, job = pickle.loads(pickled)
+    return work(job)
 
 
 def _failure(error: BaseException) -> InterruptionError:
@@ -100,9 +135,15 @@ def _await_workers(client: Any) -> None:
         raise _failure(error) from None
 
 
-def _fault(token: Path, version: str) -> str | None:
+def _version_fault(version: str) -> str | None:
     if version != __version__:
         return f"has causal-gensim {__version__}, and this is {version}. Install the same."
+    return None
+
+
+def _fault(token: Path, version: str) -> str | None:
+    if fault := _version_fault(version):
+        return fault
     try:
         (mark := token / secrets.token_hex(8)).touch()
         mark.unlink()
