@@ -17,7 +17,7 @@ import pandas as pd
 
 from causal_gensim import __version__
 from causal_gensim.benching.contexts import MAX_RUNS, ComponentEntry, load_context
-from causal_gensim.benching.datasets import Dataset, datasets_of
+from causal_gensim.benching.datasets import Dataset, datasets_of, least_count
 from causal_gensim.benching.plots import plot
 from causal_gensim.building.builds import DEFAULT_FOLDER
 from causal_gensim.components.loading import built_in, load_component
@@ -26,7 +26,7 @@ from causal_gensim.generators.engine import thread_count
 from causal_gensim.generators.mechanisms.base import refuse_repeats
 from causal_gensim.noise.errors import GensimError, SubmissionError
 from causal_gensim.recipes.loading import Origin
-from causal_gensim.running.processes import HungError, Process
+from causal_gensim.running.processes import HungError, Process, check_system
 from causal_gensim.scheduling.crews import hired
 
 log = logging.getLogger(__name__)
@@ -70,6 +70,7 @@ def bench(
     force
         Repeat every run, as after upgrading a package.
     """
+    check_system()
     wanted, origin = load_context(context)
     folder = as_path(out or DEFAULT_FOLDER / f"{wanted.name or Path(context).stem}-bench")
     with origin.at("task"):
@@ -77,6 +78,11 @@ def bench(
     own = task.config["name"] if task in built_in("task", None).values() else None
     if not (own or wanted.metrics):
         raise GensimError(f"{origin.label}: a task of your own needs metrics. List them.")
+    count = 0
+    for k, entry in enumerate(wanted.datasets):
+        with origin.at("datasets", k):
+            count += least_count(entry, own, origin.folder)
+            _check_size(count * len(wanted.models))
     defaults = [ComponentEntry(path=name) for name in built_in("metric", own)]
     models = _components("model", wanted.models, origin, own)
     metrics = _components("metric", wanted.metrics or defaults, origin, own)
@@ -91,10 +97,7 @@ def bench(
                 datasets += datasets_of(entry, own, origin.folder, folder / "datasets")
         with origin.at("datasets"):
             refuse_repeats("their names", (dataset.name for dataset in datasets))
-            if len(datasets) * len(models) > MAX_RUNS:
-                raise GensimError(
-                    f"that is past the limit of {MAX_RUNS:,} runs. Split the context."
-                )
+            _check_size(len(datasets) * len(models))
         runs, waiting = [], {}
         for dataset in datasets:
             for name, model in models.items():
@@ -127,6 +130,11 @@ def bench(
     with replacing(folder / "results.png") as path:
         path.write_bytes(plot(table))
     return table
+
+
+def _check_size(runs: int) -> None:
+    if runs > MAX_RUNS:
+        raise GensimError(f"that is past the limit of {MAX_RUNS:,} runs. Split the context.")
 
 
 def _components(

@@ -1,8 +1,9 @@
 """The keys of a context. docs/benchmarks.md describes them for users."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, WrapValidator
 
 from causal_gensim.formats.text import PathLike, as_path
 from causal_gensim.recipes.loading import Origin, read_yaml_file, validated
@@ -15,11 +16,14 @@ def _entries(value: Any) -> Any:
     return [{"path": entry} if isinstance(entry, str | int) else entry for entry in listed(value)]
 
 
-def _seeds(value: Any) -> Any:
+def _seeds(value: Any, checked: Callable[[Any], Any]) -> Any:
+    """A count becomes a range, which takes no time or memory however many there are."""
     value = int(value) if isinstance(value, str) and value.isdecimal() else value
     if isinstance(value, int) and value > MAX_RUNS:
         raise ValueError(f"that is past the limit of {MAX_RUNS:,} runs. To give seeds, list them.")
-    return list(range(value)) if isinstance(value, int) else value
+    if isinstance(value, int) and value < 1:
+        raise ValueError("use a count of 1 or more, or a list of seeds.")
+    return range(value) if isinstance(value, int) else checked(value)
 
 
 class DatasetEntry(Section):
@@ -27,7 +31,7 @@ class DatasetEntry(Section):
     recipe: Any = None
     name: str | None = None
     seeds: (
-        Annotated[list[Annotated[int, Field(ge=0)]], BeforeValidator(_seeds), Field(min_length=1)]
+        Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1), WrapValidator(_seeds)]
         | None
     ) = None
     set: dict[str, Any] = {}

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from causal_gensim.benching.contexts import MAX_RUNS, DatasetEntry
+from causal_gensim.benching.contexts import DatasetEntry
 from causal_gensim.building.builds import build
 from causal_gensim.components.loading import MAPPINGS
 from causal_gensim.exporting.environments import TRAIN, environments, write_dataset
@@ -19,6 +19,7 @@ from causal_gensim.formats.text import as_path
 from causal_gensim.noise.errors import GensimError, hushed, located, match
 from causal_gensim.presets import preset_names
 from causal_gensim.recipes.loading import load_recipe
+from causal_gensim.recipes.schema import Recipe, plain_key
 from causal_gensim.releases.release import Release, open_release
 
 
@@ -79,23 +80,56 @@ def datasets_of(
         )
 
 
-def _swept(entry: DatasetEntry, task: str | None, folder: Path, store: Path) -> Iterator[Dataset]:
+def least_count(entry: DatasetEntry, task: str | None, folder: Path) -> int:
+    """Return how many datasets an entry gives at the least, without building any."""
+    releases = math.prod(map(len, entry.sweep.values())) * len(entry.seeds or [0])
+    if entry.recipe is None:
+        return 1
+    if entry.environments and entry.environments != ["all"]:
+        return releases * len(entry.environments)
+    sets_vary = any(plain_key(key) == "test_sets" for key in entry.sweep)
+    if sets_vary or not (entry.environments or task == "prediction"):
+        return releases
+    first = {key: values[0] for key, values in entry.sweep.items()}
+    sets = len(load_recipe(*_recipe_and_keys(entry, first, folder))[0].test_sets or ())
+    return releases * (sets + 1 if entry.environments else max(sets, 1))
+
+
+def _recipe_and_keys(
+    entry: DatasetEntry, swept: dict[str, Any], folder: Path
+) -> tuple[Any, dict[str, Any]]:
     recipe = entry.recipe
     if isinstance(recipe, str) and recipe.lower() not in preset_names():
         recipe = folder / as_path(recipe)
-    if math.prod(map(len, entry.sweep.values())) * len(entry.seeds or [0]) > MAX_RUNS:
-        raise GensimError(f"that is past the limit of {MAX_RUNS:,} runs. Sweep fewer values.")
+    return recipe, {key: _from(folder, value) for key, value in (entry.set | swept).items()}
+
+
+def _swept(entry: DatasetEntry, task: str | None, folder: Path, store: Path) -> Iterator[Dataset]:
     for values in itertools.product(*entry.sweep.values()):
         swept = dict(zip(entry.sweep, values, strict=True))
-        keys = {key: _from(folder, value) for key, value in (entry.set | swept).items()}
-        for seed in entry.seeds or [load_recipe(recipe, keys)[0].seed or 0]:
+        recipe, keys = _recipe_and_keys(entry, swept, folder)
+        loaded = load_recipe(recipe, keys)[0]
+        understood = {key: _label(loaded, key, value) for key, value in swept.items()}
+        for seed in entry.seeds or [loaded.seed or 0]:
             with tempfile.TemporaryDirectory(dir=store) as scratch, hushed():
                 release = build(recipe, Path(scratch, "release"), seed=seed, overrides=keys)
-                labels = swept | {"seed": seed}
-                name = " ".join(
-                    [entry.name or release.name, *(f"{k}={v}" for k, v in labels.items())]
-                )
+                spelled = (f"{key}={value}" for key, value in (swept | {"seed": seed}).items())
+                name = " ".join([entry.name or release.name, *spelled])
+                labels = understood | {"seed": seed}
                 yield from _of_release(release, name, labels, entry, task, store)
+
+
+def _label(recipe: Recipe, key: str, given: Any) -> Any:
+    """Return a swept value as the number or truth value that the recipe takes it for, if any."""
+    value: Any = recipe
+    for part in key.split("."):
+        if isinstance(value, list) and part.isdecimal():
+            value = value[int(part)]
+        else:
+            value = getattr(value, plain_key(part), None)
+    if isinstance(value, tuple) and len(set(value)) == 1:  # One number, given for a range.
+        value = value[0]
+    return value if isinstance(given, str) and isinstance(value, int | float) else given
 
 
 def _from(folder: Path, value: Any) -> Any:

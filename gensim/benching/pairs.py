@@ -134,9 +134,11 @@ def _packages(code: str) -> str:
 
 
 def _reason(error: BaseException) -> str:
+    if isinstance(error, GensimError):
+        return str(error)[:1000]
     place = traceback.extract_tb(error.__traceback__)[-1]
     where = f"{type(error).__name__} in {Path(place.filename).name}, line {place.lineno}: "
-    return f"{where * (not isinstance(error, GensimError))}{error}"[:1000]
+    return f"{where}{error}"[:1000]
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Tasks, models and metrics: each a config and one Python file. Loading one runs no code."""
 
-import re
 from collections.abc import Mapping
 from importlib import resources
 from pathlib import Path
@@ -10,6 +9,7 @@ import yaml
 
 from causal_gensim.formats.causalbench import MAX_BYTES, read_package
 from causal_gensim.formats.text import as_path, decode, read_bytes
+from causal_gensim.formats.yaml_text import Unquoted
 from causal_gensim.noise.errors import GensimError, located, match, unknown
 from causal_gensim.noise.records import flag, number, whole
 
@@ -46,21 +46,24 @@ class Component(NamedTuple):
 
 
 def _typed(name: str, value: Any, kind: str | None = None) -> Any:
-    """Our YAML reader leaves fractions and truth values as they were spelled."""
+    """Return a value in its declared `kind`, or else in the type that its spelling gives it."""
     if isinstance(value, dict):
         return {key: _typed(name, item) for key, item in value.items()}
     if isinstance(value, list):
         return [_typed(name, item) for item in value]
     if value is None or kind == "string":
         return value if value is None else str(value)
+    if isinstance(value, Unquoted):
+        with located(name):
+            if (value := value.typed()) is None:
+                return None
     if kind == "integer":
         return whole(name, value, -(2**63))
-    if kind == "boolean" or (kind != "decimal" and str(value).lower() in ("true", "false")):
+    if kind == "boolean":
         return flag(name, value)
-    fraction = isinstance(value, str) and re.fullmatch(
-        r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", value
-    )
-    return number(name, value) if kind == "decimal" or fraction else value
+    if kind == "decimal":
+        return number(name, str(value))  # As text, a truth value is no number.
+    return value
 
 
 def built_in(kind: str, task: str | None) -> dict[str, Component]:
@@ -88,9 +91,8 @@ def load_component(kind: str, given: str, folder: Path, task: str | None) -> Com
                 {"name": path.stem}, decode(read_bytes(path, MAX_BYTES)), str(path.resolve())
             )
         package = read_package(path, kind)
-        if absent := [
-            k for k in ("path", *["class_name"] * (kind == "task")) if not package.config.get(k)
-        ]:
+        needed = ("path", "class_name") if kind == "task" else ("path",)
+        if absent := [key for key in needed if not package.config.get(key)]:
             raise GensimError(f"its config needs the key {absent[0]}. Add it.")
         file = package.source.resolve().parent / str(package.config["path"])
         return Component(
