@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 SOURCES := $(sort $(shell find gensim generators noise probes -type f -not -path '*/__pycache__/*'))
 LINKED := $(VENV)/linked-$(firstword $(shell echo $(SOURCES) | cksum))
 
-.PHONY: setup demo test test-install test-peers lint docs bench
+.PHONY: setup demo test test-install test-peers test-lowest lint docs bench
 
 setup: $(LINKED)
 
@@ -39,6 +39,22 @@ $(VENV)/peers/%/installed: tests/peers/%.txt
 
 test-peers: setup $(patsubst tests/peers/%.txt,$(VENV)/peers/%/installed,$(wildcard tests/peers/*.txt))
 	$(BIN)/pytest --numprocesses 2 -m peers
+
+# The lowest versions that pyproject.toml allows, in an environment of their own.
+# Some have no wheels for a Python later than 3.11.
+LOWEST := $(VENV)/lowest
+$(LOWEST)/installed: pyproject.toml tests/lowest.py
+	$(PYTHON) -m venv $(@D)
+	$(PYTHON) tests/lowest.py > $(@D)/pins.txt
+	$(@D)/bin/python -m pip install --quiet --no-compile --requirement $(@D)/pins.txt \
+		hypothesis pytest pytest-xdist 'setuptools>=77'
+	$(@D)/bin/python -m pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
+
+# Another numba would write over the kernels that are cached beside the source.
+test-lowest: $(LOWEST)/installed
+	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/kernels $(LOWEST)/bin/pytest --numprocesses 2 \
+		--dist loadgroup -W ignore::DeprecationWarning @tests/lowest.txt
 
 docs: setup
 	$(BIN)/python docs/api.py > docs/api.md

@@ -29,7 +29,12 @@ class _SharedCache(FunctionCache):  # type: ignore[misc]
 
     numba numbers a function's cache files as they come. Two processes that save different
     signatures at once take the same number, and one's code is later run for the other's types.
+    Where there is no lock to be had, the cache is left alone and each process compiles.
+
+    numba has no public way to do this, so pyproject.toml allows only versions that were tried.
     """
+
+    patience = 20.0  # Seconds. Some file systems make a lock look taken for ever.
 
     def load_overload(self, *arguments: Any) -> Any:
         return self._locked(super().load_overload, arguments)
@@ -38,9 +43,14 @@ class _SharedCache(FunctionCache):  # type: ignore[misc]
         return self._locked(super().save_overload, arguments)
 
     def _locked(self, action: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-        lock = filelock.FileLock(Path(self.cache_path, "kernels.lock"), timeout=60)
-        with contextlib.suppress(OSError), lock:
-            return action(*arguments)
+        try:
+            with filelock.FileLock(Path(self.cache_path, "kernels.lock"), timeout=self.patience):
+                return action(*arguments)
+        except filelock.Timeout:
+            _SharedCache.patience = 0
+        except (OSError, NotImplementedError):
+            pass
+        return None
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:

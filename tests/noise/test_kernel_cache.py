@@ -4,6 +4,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import pytest
+
 # One kernel, compiled for the type that is named. It prints whether the cache had it.
 PROGRAM = """
 import sys
@@ -38,3 +40,17 @@ def test_kernels_run_where_no_cache_can_be_written(tmp_path):
     (blocked := tmp_path / "file").touch()  # Permissions would not stop root.
     for _ in range(2):
         assert cache_hits(blocked / "cache", ["float64"]) == [False]
+
+
+@pytest.mark.parametrize("code", ["ENOSYS", "ENOLCK", "EOPNOTSUPP"])
+def test_kernels_run_on_a_file_system_without_flock(code, tmp_path):
+    refusal = (
+        "import errno, fcntl\n"
+        f"def refuse(*_): raise OSError(errno.{code}, 'no locks here')\n"
+        "fcntl.flock = refuse\n"
+        "from causal_gensim.noise._jit import _SharedCache\n"
+        "_SharedCache.patience = 0.1\n"
+    )
+    line = [sys.executable, "-c", refusal + PROGRAM, "float64"]
+    printed = subprocess.check_output(line, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)})
+    assert printed.strip() == b"False"
