@@ -1,43 +1,61 @@
 """Edge lists and adjacency matrices as delimited text. A scorer reads them without pandas."""
 
-import math
 import re
 from collections.abc import Sequence
 
 from causal_gensim.formats.delimited import filled_rows, find_separator
+from causal_gensim.formats.graph_records import (
+    Edge,
+    Graph,
+    GraphBuilder,
+    plain,
+    refuse_names,
+    weight,
+)
 from causal_gensim.formats.text import csv_text, from_inert
-from causal_gensim.noise.errors import GensimError, match
+from causal_gensim.noise.errors import GensimError, located
 
-Edge = tuple[str, str, int]
-"""Cause, effect and lag."""
+__all__ = ["Edge", "Parsed", "adjacency_text", "edge_list_text", "parse_table"]
+
 Row = tuple[int, list[str]]
+"""A line's number and its cells."""
 Parsed = tuple[list[str], list[tuple[str, str, str]]]
 
-_ENDS = (("cause", "effect"), ("from", "to"), ("source", "target"), ("parent", "child"))
-_DIRECTED = {"": True, "directed": True, "-->": True, "->": True}
-_DIRECTED |= {"undirected": False, "---": False, "--": False}
-_CORNER = re.compile(r"(?i)(cause|effect)s?\s*[\\/]\s*(?:cause|effect)s?")
+_ENDS = (
+    ("cause", "effect"),
+    ("from", "to"),
+    ("source", "target"),
+    ("parent", "child"),
+    ("gene1", "gene2"),
+    ("regulator", "target"),
+    ("tf", "target"),
+)
+_FLAGS = ("hidden", "selected")
+_CORNER = re.compile(r"(?i)(cause|effect)s?\s*[\\/]\s*(?!\1)(?:cause|effect)s?")
+_HEADER_WITHIN = 10
+_MARK_CODES = set(range(-1, 7))
+"""causal-learn codes the ends of edges from -1 to 6, and pcalg from 0 to 3."""
+_UNWRITABLE = r"^\s|\s$|[\r\n\0\xa0]"
 
 
-def parse_table(text: str, rows: str | None) -> Parsed:
-    """Return the nodes and edges. `rows` says what a matrix's rows are, if its corner does not."""
-    found = filled_rows(text, find_separator(text))
+def parse_table(text: str, rows: str | None) -> Graph:
+    """`rows` says what a matrix's rows are, if its corner does not."""
+    separator = find_separator(text)
     lines = [
         (number, [from_inert(cell.replace("\xa0", " ").strip()) for cell in row])
-        for number, row in found
+        for number, row in filled_rows(text, separator)
     ]
-    for k, (_, row) in enumerate(lines[:10]):
-        titles = [cell.lower() for cell in row]
+    for number, row in lines:
+        if any("\n" in cell for cell in row):
+            raise GensimError(f"a quoted cell runs over lines, up to line {number}. Close it.")
+    for k, (_, header) in enumerate(lines[:_HEADER_WITHIN]):
+        if _heads_matrix(_trimmed(header), lines[k + 1 :], stated=rows is not None):
+            return _adjacency(_trimmed(header), lines[k + 1 :], rows)
         for ends in _ENDS:
-            if set(ends) <= set(titles) and not _CORNER.fullmatch(row[0]):
-                return _edge_list(titles, ends, lines[k + 1 :])
-    for k, (_, row) in enumerate(lines[:10]):
-        if any(_CORNER.fullmatch(cell) for _, above in lines[:k] for cell in above):
-            break
-        if 0 <= len(names := _trimmed(row)) - (size := len(lines) - k - 1) <= 1 and size > 1:
-            return _adjacency(names, lines[k + 1 :], rows)
-    if any(_CORNER.fullmatch(cell) for _, row in lines[:10] for cell in row):
-        raise GensimError("the matrix is not square, with the names in its first row and column.")
+            if set(ends) <= set(map(plain, header)):
+                return _edge_list(lines, k, ends)
+    if separator == "\t" and (graph := _dream_list(lines)):
+        return graph
     raise GensimError(
         "it is neither an edge list, under the header cause,effect, nor a square matrix with names."
     )
@@ -47,86 +65,151 @@ def _trimmed(row: list[str]) -> list[str]:
     return row[: max(k for k, cell in enumerate(row, 1) if cell or k == 1)]
 
 
-def _edge_list(titles: list[str], ends: tuple[str, str], lines: Sequence[Row]) -> Parsed:
-    nodes, edges = [], []
-    for number, row in lines:
-        cells = dict(zip(titles, row, strict=False))
-        cause, effect, lag = cells.get(ends[0]), cells.get(ends[1]), cells.get("lag") or "0"
-        kind = cells.get("kind", cells.get("type", "")).lower()
-        stray = not effect and (
-            len(row) == 1 or sum(map(bool, row)) > 1 + (cells.get("lag") == "0")
-        )
-        if not cause or stray or any(row[len(titles) :]) or kind not in _DIRECTED:
-            raise GensimError(
-                f"line {number} is no edge. Give a cause, an effect and, if there is a column "
-                "kind, directed or undirected. A lone node needs a separator after it, and "
-                "nothing else."
-            )
-        nodes += [cause, effect] if effect else [cause]
-        if effect and _weight(cells.get("weight") or cells.get("strength") or "1", number):
-            edges += [(cause, effect, lag)] + [(effect, cause, lag)] * (not _DIRECTED[kind])
-    return nodes, edges
+def _edge_list(lines: Sequence[Row], header_at: int, ends: tuple[str, str]) -> Graph:
+    header_line, header = lines[header_at]
+    keys = list(map(plain, header))
+    if repeated := [key for key in keys if key and keys.count(key) > 1]:
+        raise GensimError(f"line {header_line} has two columns {repeated[0]!r}. Keep one.")
+    titles = [
+        key if key in (*ends, *_FLAGS) else title or f"column {k}"
+        for k, (key, title) in enumerate(zip(keys, header, strict=True), 1)
+    ]
+    if keys[0] in ("", "unnamed0"):  # The row numbers that pandas and R write.
+        titles[0] = "index"
+    builder = GraphBuilder()
+    for number, row in lines[header_at + 1 :]:
+        with located(f"line {number}"):
+            if list(map(str.lower, row)) == list(map(str.lower, header)):
+                raise GensimError("it repeats the header. Remove it.")
+            _add_row(builder, titles, row, ends)
+    graph = builder.graph()
+    for number, row in lines[:header_at]:
+        if len(set(row) & set(graph.nodes)) > 1:
+            raise GensimError(f"line {number} holds an edge above the header. Move it below.")
+    return graph
 
 
-def _weight(cell: str, line: int) -> float:
-    try:
-        value = float(
-            {"true": "1", "false": "0", "": "0"}.get(cell.lower(), cell.replace(",", "."))
-        )
-    except ValueError:
-        value = math.nan
-    if math.isnan(value):
+def _add_row(
+    builder: GraphBuilder, titles: list[str], row: list[str], ends: tuple[str, str]
+) -> None:
+    if any(row[len(titles) :]):
+        raise GensimError("it has more cells than the header has names. Name every column.")
+    cells = dict.fromkeys(titles, "") | dict(zip(titles, row, strict=False))
+    cause, effect = cells.pop(ends[0]), cells.pop(ends[1])
+    flags = {flag: cells.pop(flag, "") for flag in _FLAGS}
+    if effect and any(cell.lower() not in ("", "0", "false") for cell in flags.values()):
+        raise GensimError("hidden and selected describe a node. Give it a row with no effect.")
+    if cause and effect and (cause + effect).strip("-=_"):
+        if ends[0] == "gene1":  # BEELINE's column Type tells activation from repression.
+            cells = {title: cell for title, cell in cells.items() if cell not in ("+", "-")}
+        builder.edge(cause, effect, cells)
+        return
+    others = [cell for title, cell in cells.items() if title != "index" and cell not in ("", "0")]
+    if not cause or effect or len(row) == 1 or others:
         raise GensimError(
-            f"line {line}: {cell!r:.40} is not a number. Give 0 where there is no edge."
+            "it is no edge. Give a cause and an effect. A lone node needs a separator after it, "
+            "and nothing else."
         )
-    return value
+    builder.node(cause, flags)
 
 
-def _adjacency(header: list[str], lines: Sequence[Row], rows: str | None) -> Parsed:
-    labelled = len(header) > len(lines)
-    names = header[labelled:]
-    if stated := labelled and _CORNER.fullmatch(header[0]):
-        rows = f"{stated[1]}s"
+def _dream_list(lines: Sequence[Row]) -> Graph | None:
+    """DREAM's gold standards have no header: a regulator, its target, and 1 or 0."""
+    rows = [(number, _trimmed(row)) for number, row in lines]
+    start = next((k for k, (_, row) in enumerate(rows) if len(row) > 1), len(rows))
+    body = rows[start:]
+    if not body or len(body[0][1]) != 3 or body[0][1][2] not in ("0", "1"):
+        return None
+    builder = GraphBuilder()
+    for number, row in body:
+        with located(f"line {number}"):
+            if len(row) != 3 or row[2] not in ("0", "1"):
+                raise GensimError(
+                    "a list with no header has a cause, an effect and 1 or 0, as DREAM's do. "
+                    "Add a header that names the columns, such as cause, effect and lag."
+                )
+            builder.edge(row[0], row[1], {"edge": row[2]})
+    return builder.graph()
+
+
+def _heads_matrix(header: list[str], lines: Sequence[Row], *, stated: bool) -> bool:
+    """Say whether `header` names the columns of a square matrix in the lines below it."""
+    if _CORNER.fullmatch(header[0]):
+        return True
+    if len(lines) < 2 or len(header) - len(lines) not in (0, 1):
+        return False
+    names = {name.casefold() for name in header[-len(lines) :]}
+    if names == {row[0].casefold() for _, row in lines}:
+        return True
+    cells = (cell for _, row in lines for cell in row)
+    numbers = all(re.fullmatch(r"(?i)[-+\d.,e]*|true|false", cell) for cell in cells)
+    edge_list = any(set(ends) <= set(map(plain, header)) for ends in _ENDS)
+    return numbers and len(header) == len(lines) and (stated or not edge_list)
+
+
+def _adjacency(header: list[str], lines: Sequence[Row], rows: str | None) -> Graph:
+    corner = _CORNER.fullmatch(header[0])
+    if corner and len(header) != len(lines) + 1:
+        raise GensimError("the matrix is not square, with the names in its first row and column.")
+    has_corner = len(header) > len(lines)
+    names = header[1:] if has_corner else header
+    # R names the rows, and writes no corner above them.
+    labelled = has_corner or all(len(_trimmed(row)) > len(names) for _, row in lines)
+    spelled = {name.casefold(): name for name in names} | {name: name for name in names}
+    starts = [row[0] for _, row in lines] if labelled else names
+    starts = [spelled.get(start) or spelled.get(start.casefold(), start) for start in starts]
+    if sorted(starts) != sorted(set(names)):
+        raise GensimError("the matrix's rows and columns must have the same names, each once.")
+    values = {}
+    for start, (number, row) in zip(starts, lines, strict=True):
+        cells = row[1:] if labelled else row
+        if len(cells) < len(names) or any(cells[len(names) :]):
+            raise GensimError(f"line {number} has {len(cells)} cells for {len(names)} names.")
+        with located(f"line {number}"):
+            for name, cell in zip(names, cells, strict=False):
+                if cell not in ("0", "") and (value := weight(cell)):
+                    values[start, name] = value
+    if (codes := set(values.values())) - {1} and codes <= _MARK_CODES:
+        raise GensimError(
+            f"the matrix holds {min(codes - {1}):.0f}, which may be a weight, a lag, or a mark as "
+            "causal-learn and pcalg code them, and it does not say which coding it uses. Write 1 "
+            "for an edge and 0 for none, or give an edge list."
+        )
+    if corner and rows not in (None, f"{corner[1].lower()}s"):
+        raise GensimError(f"its top left cell says {header[0]}, but rows is {rows!r}. Drop one.")
+    rows = f"{corner[1].lower()}s" if corner else rows
     if rows is None:
         raise GensimError(
             "this matrix does not say which way its edges point. Start each row with its name, and "
             r"write cause\effect in the top left cell if the rows are the causes."
         )
-    way = 1 if match("value of rows", rows, ("causes", "effects")) == "causes" else -1
-    labelled |= all(len(row) > len(names) and row[0] in names for _, row in lines)  # As R writes.
-    spelled = {name.casefold(): name for name in names}
-    starts = [row[0] for _, row in lines] if labelled else names
-    starts = [start if start in names else spelled.get(start.casefold(), start) for start in starts]
-    if sorted(starts) != sorted(set(names)):
-        raise GensimError("the matrix's rows and columns must have the same names, each once.")
-    edges = []
-    for start, (number, row) in zip(starts, lines, strict=True):
-        if len(cells := row[labelled:]) < len(names) or any(cells[len(names) :]):
-            raise GensimError(f"line {number} has {len(cells)} cells for {len(names)} names.")
-        for name, cell in zip(names, cells, strict=False):
-            if cell != "0" and _weight(cell, number):
-                cause, effect = (start, name)[::way]
-                edges.append((cause, effect, "0"))
-    return names, edges
+    return Graph.of(names, ((a, b, 0) if rows == "causes" else (b, a, 0) for a, b in values))
 
 
-def _check(nodes: Sequence[str]) -> None:
-    if padded := [name for name in nodes if name != name.strip() or re.search(r"[\r\0\xa0]", name)]:
-        raise GensimError(f"CSV cannot hold the name {padded[0]!r} as it is. Rename it.")
-
-
-def edge_list_text(nodes: Sequence[str], edges: Sequence[Edge]) -> str:
-    """A node without edges gets a row with no effect."""
-    _check(nodes)
-    linked = {name for edge in edges for name in edge[:2]}
-    alone = ((name, "", "") for name in nodes if name not in linked)
-    return csv_text([("cause", "effect", "lag"), *edges, *alone])
+def edge_list_text(
+    nodes: Sequence[str],
+    edges: Sequence[Edge],
+    hidden: frozenset[str] = frozenset(),
+    selected: frozenset[str] = frozenset(),
+) -> str:
+    """A node that has a flag, or no edges, gets a row with no effect."""
+    refuse_names(nodes, _UNWRITABLE, "CSV")
+    flags = {flag: held for flag, held in zip(_FLAGS, (hidden, selected), strict=True) if held}
+    linked = {name for edge in edges for name in edge[:2]} - hidden - selected
+    rows: list[Sequence[object]] = [("cause", "effect", "lag", *flags)]
+    rows += [(*edge, *("" for _ in flags)) for edge in edges]
+    rows += [
+        (name, "", "", *(int(name in held) for held in flags.values()))
+        for name in nodes
+        if name not in linked
+    ]
+    return csv_text(rows)
 
 
 def adjacency_text(
     nodes: Sequence[str], edges: Sequence[Edge], corner: str = r"cause\effect"
 ) -> str:
-    _check(nodes)
+    refuse_names(nodes, _UNWRITABLE, "CSV")
     if any(lag for *_, lag in edges):
         raise GensimError("one matrix cannot hold lags. Write an edge list.")
     held = set(edges)

@@ -1,15 +1,18 @@
-"""Graph files: edge lists, adjacency matrices, GraphML, DOT and Tetrad text.
+"""Graphs as users give them: files in any format, networkx graphs, tables and lists of edges."""
 
-An undirected edge is held as both of its directions at lag 0.
-"""
-
-import io
+import os
 import re
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable, Iterable, Mapping, Set
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from causal_gensim.formats.graph_tables import Edge, adjacency_text, edge_list_text, parse_table
+from causal_gensim.formats.graph_dot import dot_text, parse_dagitty, parse_dot
+from causal_gensim.formats.graph_gml import gml_text, parse_gml
+from causal_gensim.formats.graph_graphml import graphml_text, parse_graphml
+from causal_gensim.formats.graph_records import Graph, GraphBuilder
+from causal_gensim.formats.graph_tables import adjacency_text, edge_list_text, parse_table
+from causal_gensim.formats.graph_tetrad import parse_tetrad, tetrad_text
 from causal_gensim.formats.text import (
     MIB,
     PathLike,
@@ -19,249 +22,201 @@ from causal_gensim.formats.text import (
     replacing,
     write_text,
 )
-from causal_gensim.generators.mechanisms.base import sequence, variable_name
-from causal_gensim.noise.errors import GensimError, located, match
-from causal_gensim.noise.records import whole
+from causal_gensim.generators.mechanisms.base import variable_name
+from causal_gensim.noise.errors import GensimError, listing, located, match
 
 if TYPE_CHECKING:
     import networkx as nx
 
+__all__ = ["Graph", "as_graph", "own_graph", "parse_graph", "read_graph", "write_graph"]
+
 MAX_BYTES = 256 * MIB
-MAX_DOT_BYTES = 2 * MIB
-SUFFIXES = (".csv", ".tsv", ".txt", ".graphml", ".dot", ".gv")
-
-
-class Graph(NamedTuple):
-    nodes: tuple[str, ...]
-    edges: tuple[Edge, ...]
-
-    @classmethod
-    def of(cls, nodes: Iterable[Any], edges: Iterable[tuple[Any, Any, Any]]) -> "Graph":
-        checked = {(variable_name(c), variable_name(e), _lag(lag)): None for c, e, lag in edges}
-        names = [*map(variable_name, nodes), *(name for edge in checked for name in edge[:2])]
-        return cls(tuple(dict.fromkeys(names)), tuple(checked))
-
-
-def _lag(given: Any) -> int:
-    spelled = re.fullmatch(r"(\d{1,9})(?:[.,]0*)?", str(given).strip())
-    return whole("a lag", int(spelled[1]) if spelled else given)
+MAX_DOT_BYTES = 16 * MIB
+_FORMATS = {
+    ".csv": "edges",
+    ".txt": "tetrad",
+    ".graphml": "graphml",
+    ".dot": "dot",
+    ".gv": "dot",
+    ".gml": "gml",
+}
+SUFFIXES = (*_FORMATS, ".tsv", ".dagitty")
+_OPENING = re.compile(
+    r'(?im)(?:^|\*/)[ \t]*(?:strict\s+)?((?:di)?graph|p?dag|[mp]ag)\b\s*+(?:"[^"]*"|[^\s{,;"]+)?'
+    r"\s*+(?://.*\s*+)?\{"
+)
 
 
 def read_graph(path: PathLike, *, rows: str | None = None) -> "nx.DiGraph":
-    """Read a graph from CSV, GraphML, DOT, Tetrad text or a CausalBench dataset.
+    """Read a graph from CSV, GraphML, GML, DOT, dagitty, Tetrad text or a CausalBench dataset.
 
     An undirected edge comes as both directions. With lags, the result is a `networkx.MultiDiGraph`
-    whose edges have a `lag`.
+    whose edges have a `lag`. A node that the file flags is `hidden` or `selected`.
 
     Parameters
     ----------
     rows
         ``"causes"`` or ``"effects"``: what an adjacency matrix's rows are, if it does not say.
     """
-    return to_networkx(as_graph(path, rows))
+    if rows is not None:
+        rows = match("value of rows", str(rows), ("causes", "effects"))
+    return as_graph(path if hasattr(path, "to_csv") else _path(path), rows).to_networkx()
 
 
 def write_graph(graph: Any, path: PathLike, *, format: str | None = None) -> None:
-    """Write a networkx graph, such as a model's, or (cause, effect) pairs.
+    """Write a networkx graph, such as a model's, or (cause, effect) pairs, over any existing file.
 
-    `format` is edges, adjacency, graphml, dot or tetrad. By default the suffix gives it: .csv,
-    .graphml, .dot or .txt. A name that the format cannot hold is refused.
+    `format` is edges, adjacency, graphml, gml, dot or tetrad. By default the suffix gives it: .csv,
+    .graphml, .gml, .dot or .txt. A name, lag or flag that the format cannot hold is refused.
     """
-    path = as_path(path)
-    by_suffix = {
-        ".csv": "edges",
-        ".graphml": "graphml",
-        ".dot": "dot",
-        ".gv": "dot",
-        ".txt": "tetrad",
-    }
+    path = _path(path)
     with located(path):
-        kind = format or by_suffix[match("graph file type", path.suffix, by_suffix)]
-        text = _WRITERS[match("graph format", kind, _WRITERS)](*as_graph(graph))
+        if format is None:
+            format = _FORMATS[match("graph file type", path.suffix, _FORMATS)]
+        writer = _WRITERS[match("graph format", str(format), _WRITERS)]
+        held = as_graph(graph)
+        if odd := [name for name in held.nodes if re.search("[\ud800-\udfff]", name)]:
+            raise GensimError(f"UTF-8 cannot hold the name {odd[0]!r}. Rename it.")
+        text = writer(held)
     with replacing(path) as partial:
         write_text(partial, text)
+
+
+def _path(given: Any) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        raise TypeError(f"path must be text or a Path, not {type(given).__name__}.")
+    if "\0" in str(given) or not as_path(given).absolute().name or given == "":
+        raise GensimError(f"{given!r:.60} is not the name of a file.")
+    return as_path(given)
 
 
 def as_graph(given: Any, rows: str | None = None) -> Graph:
     """Read a path, a networkx graph, a table of edges, or tuples of cause, effect and any lag."""
     if isinstance(given, Graph):
         return given
-    if isinstance(given, str | Path):
-        with located(path := as_path(given)):
+    if isinstance(given, str | os.PathLike):
+        with located(path := _path(given)):
             from causal_gensim.formats import causalbench
 
             if causalbench.is_package(path):
                 return Graph.of(*causalbench.read_dataset(path).graph())
             return parse_graph(read_bytes(path, MAX_BYTES), rows)
     if hasattr(given, "to_csv"):
-        return parse_graph(given.to_csv(index=given.index.dtype.kind != "i").encode(), rows)
-    if hasattr(given, "is_directed"):
-        edges = list(given.edges(data="lag", default=0))
-        loose = [] if given.is_directed() else edges
-        loose += [(*edge, 0) for edge in getattr(given, "undirected_edges", ())]
-        return Graph.of(given.nodes, [*edges, *((e, c, lag) for c, e, lag in loose)])
-    if getattr(given, "ndim", 0) == 2 and given.dtype.kind in "biuf":
+        return parse_table(given.to_csv(index=given.index.dtype.kind != "i"), rows)
+    if _is_networkx(given):
+        return _from_networkx(given)
+    if type(given).__module__ == "networkx.classes.reportviews" and "Edge" in type(given).__name__:
+        return _from_edge_view(given)
+    return _from_edges(given)
+
+
+def _is_networkx(given: Any) -> bool:
+    """A scorer may run without networkx, and then is given none of its graphs."""
+    return "networkx" in sys.modules and isinstance(given, sys.modules["networkx"].Graph)
+
+
+def _from_networkx(graph: Any) -> Graph:
+    builder = GraphBuilder(in_memory=True)
+    for node, attributes in graph.nodes(data=True):
+        builder.node(node, attributes)
+    for cause, effect, attributes in graph.edges(data=True):
+        builder.edge(cause, effect, attributes, graph.is_directed())
+    # pgmpy's graphs keep these beside their attributes.
+    for node in getattr(graph, "latents", ()):
+        builder.node(node, {"hidden": True})
+    for a, b in getattr(graph, "undirected_edges", ()):
+        builder.edge(a, b, {}, directed=False)
+    return builder.graph()
+
+
+def _from_edge_view(view: Any) -> Graph:
+    """Read `G.edges` or `G.edges(...)`, whose third item may be a key or a weight and not a lag."""
+    directed = type(view).__name__.startswith(("Out", "In"))
+    listed = {edge[:2] for edge in view}
+    builder = GraphBuilder(in_memory=True)
+    for (a, b, *_), attributes in getattr(view, "_viewer", view).items():
+        if (a, b) in listed or (not directed and (b, a) in listed):
+            builder.edge(a, b, attributes, directed)
+    return builder.graph()
+
+
+def _from_edges(given: Any) -> Graph:
+    if isinstance(given, Mapping | bytes) or not isinstance(given, Iterable):
+        raise GensimError(
+            f"a {type(given).__name__} is not a graph. Give a networkx graph, such as a model's "
+            ".graph, a graph file, or a list of edges."
+        )
+    if getattr(getattr(given, "dtype", None), "kind", "O") in "biufc" or _is_matrix(given):
         raise GensimError("a matrix of numbers names no nodes. Give a list of edges, or a graph.")
-    tuples = [sequence("an edge", edge) for edge in sequence("the graph", given)]
-    if odd := [edge for edge in tuples if len(edge) not in (2, 3)]:
-        raise GensimError(f"{odd[0]!r:.60} is not an edge. Give a cause, an effect and any lag.")
-    return Graph.of((), ((edge[0], edge[1], edge[2] if edge[2:] else 0) for edge in tuples))
+    builder = GraphBuilder(in_memory=True)
+    for edge in given:
+        ordered = isinstance(edge, Iterable) and not isinstance(edge, str | bytes | Set | Mapping)
+        items = tuple(edge) if ordered else ()
+        if len(items) not in (2, 3):
+            raise GensimError(f"{edge!r:.60} is not an edge. Give a cause, an effect and any lag.")
+        third = items[2] if len(items) == 3 else {}
+        attributes = third if isinstance(third, Mapping) else {"lag": third}
+        builder.edge(variable_name(items[0]), variable_name(items[1]), attributes)
+    return builder.graph()
 
 
-def to_networkx(graph: Graph) -> "nx.DiGraph":
-    import networkx as nx
-
-    lagged = any(lag for *_, lag in graph.edges)
-    made = nx.MultiDiGraph() if lagged else nx.DiGraph()
-    made.add_nodes_from(graph.nodes)
-    made.add_edges_from(
-        (c, e, lag, {"lag": lag}) if lagged else (c, e) for c, e, lag in graph.edges
+def _is_matrix(given: Any) -> bool:
+    return (
+        isinstance(given, list)
+        and len(given) > 1
+        and all(isinstance(row, list) and len(row) == len(given) for row in given)
+        and all(isinstance(cell, int) and abs(cell) <= 1 for row in given for cell in row)
     )
-    return made
 
 
 def parse_graph(content: bytes, rows: str | None = None) -> Graph:
+    """Read a file's content in the format that it declares, or else as a table."""
     text = decode(content)
-    if re.match(r"\s*<(\?xml|!|graphml)", text):
-        return _parse_graphml(text)
-    if re.search(r"(?im)^\s*graph nodes:", text):
-        return _parse_tetrad(text)
-    if re.search(r"(?im)^\s*(strict\s+)?(di)?graph\b[^{,;]{0,200}\{", text):
-        return _parse_dot(text)
-    return Graph.of(*parse_table(text, rows))
-
-
-def _parse_graphml(text: str) -> Graph:
-    import networkx as nx
-
-    if "<!ENTITY" in text:
-        raise GensimError("it declares XML entities, which are not read. Remove them.")
-    try:
-        return as_graph(nx.parse_graphml(text, force_multigraph=True))
-    except (nx.NetworkXError, SyntaxError, KeyError, ValueError) as error:
-        raise GensimError(f"it is not GraphML that networkx reads ({error}).") from None
-
-
-def _graphml_text(nodes: Iterable[str], edges: Iterable[Edge]) -> str:
-    import networkx as nx
-
-    _refuse(nodes, r"[\x00-\x1f\ufffe\uffff]", "GraphML")
-    nx.write_graphml_xml(to_networkx(Graph.of(nodes, edges)), text := io.BytesIO())
-    return text.getvalue().decode()
-
-
-def _parse_dot(text: str) -> Graph:
-    import pydot
-    import pydot.dot_parser
-    import pyparsing
-
-    if len(text) > MAX_DOT_BYTES:
-        raise GensimError(f"it is past the limit of {MAX_DOT_BYTES // MIB} MiB for DOT. Use CSV.")
-    flat = "give one graph of plain nodes and edges, without subgraphs or a default for edges."
-    if re.sub(r'"(?:[^"\\]|\\.)*"', "", text).count("{") > 1:
-        raise GensimError(flat)
-    try:
-        graph = pydot.dot_parser.GraphParser.parser.parse_string(text, parse_all=True)[0]
-    except pyparsing.ParseBaseException as error:
-        raise GensimError(
-            f"line {error.lineno}: this is not valid DOT. Check its quotes."
-        ) from None
-
-    def bare(word: Any) -> str:
-        if not (quoted := re.fullmatch(r'"(.*)"|([^":]*)', str(word), re.S)):
-            raise GensimError(f"{word} names a port. Put the whole name in double quotes.")
-        return (quoted[1] or quoted[2] or "").replace('\\"', '"')
-
-    if any({"dir", "lag"} & node.get_attributes().keys() for node in graph.get_node("edge")):
-        raise GensimError(flat)
-    edges = []
-    for edge in graph.get_edges():
-        a, b, keys = bare(edge.get_source()), bare(edge.get_destination()), edge.get_attributes()
-        way = bare(keys.get("dir", "forward" if graph.get_type() == "digraph" else "none"))
-        head, tail = (
-            way in (own, "both") and bare(keys.get(end, "normal")) != "none"
-            for own, end in (("forward", "arrowhead"), ("back", "arrowtail"))
-        )
-        lag = bare(keys.get("lag", 0))
-        edges += [(a, b, lag)] * (head or not tail) + [(b, a, lag)] * (tail or not head)
-    names = (node.get_name() for node in graph.get_nodes())
-    return Graph.of((bare(n) for n in names if n not in ("node", "edge", "graph")), edges)
-
-
-def _dot_text(nodes: Iterable[str], edges: Iterable[Edge]) -> str:
-    _refuse(nodes, r'["\\\x00-\x1f]', "DOT")
-    lines = [f'  "{name}";' for name in nodes]
-    for cause, effect, lag, directed in _once(edges):
-        keys = f" [lag={lag}, label={lag}]" if lag else "" if directed else " [dir=none]"
-        lines.append(f'  "{cause}" -> "{effect}"{keys};')
-    return "\n".join(["digraph {", *lines, "}\n"])
-
-
-def _parse_tetrad(text: str) -> Graph:
-    def split(name: str) -> tuple[str, int]:
-        lagged = re.fullmatch(r"(.+):(\d{1,9})", name)
-        return (lagged[1], int(lagged[2])) if lagged else (name, 0)
-
-    nodes, edges, section = [], [], ""
-    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
-        if heading := re.fullmatch(r"([A-Za-z][^:;,>]*):", line):
-            section = heading[1].lower()
-        elif line and section == "graph nodes":
-            nodes += [name.strip(" ()[]") for name in re.split("[;,]", line) if name.strip()]
-        elif line and section == "graph edges":
-            if not (edge := re.match(r"(?:\d+\.\s+)?(\S+)\s+(-->|<--|---)\s+(\S+)", line)):
-                raise GensimError(f"line {number}: {line!r:.60} is no edge marked -->, <-- or ---.")
-            (a, early), (b, late) = (
-                split(edge[k]) for k in ((3, 1) if edge[2] == "<--" else (1, 3))
-            )
-            if early < late or (edge[2] == "---" and early != late):
-                raise GensimError(
-                    f"line {number}: an edge across steps must point forward in time."
-                )
-            edges += [(a, b, early - late)] + [(b, a, 0)] * (edge[2] == "---")
-    return Graph.of((split(name)[0] for name in nodes), edges)
-
-
-def _tetrad_text(nodes: Iterable[str], edges: Iterable[Edge]) -> str:
-    """causal-learn needs the semicolons, and silently drops an edge that has no number."""
-    _refuse(nodes, r"[\s,;:()\[\]]", "Tetrad text")
-    marked = [
-        (f"{c}:{lag}" if lag else c, "-->" if one else "---", e) for c, e, lag, one in _once(edges)
-    ]
-    names = dict.fromkeys([*nodes, *(edge[0] for edge in marked)])
-    lines = [f"{number}. {' '.join(edge)}" for number, edge in enumerate(marked, 1)]
-    return "\n".join(["Graph Nodes:", ";".join(names), "", "Graph Edges:", *lines, ""])
-
-
-def _once(edges: Iterable[Edge]) -> list[tuple[str, str, int, bool]]:
-    """Return each edge with whether it is directed, and an undirected one just once."""
-    held = dict.fromkeys(edges)
-    marked = ((c, e, lag, bool(lag) or c == e or (e, c, 0) not in held) for c, e, lag in held)
-    return [edge for edge in marked if edge[3] or edge[0] < edge[1]]
-
-
-def _refuse(names: Iterable[str], pattern: str, what: str) -> None:
-    for name in names:
-        if found := re.search(pattern, name):
+    if re.match(r"\s*<(\?xml|!|(\w+:)?graphml)", text):
+        return parse_graphml(text)
+    if re.search(r"(?im)^[ \t]*graph nodes:", text):
+        return parse_tetrad(text)
+    if opening := _OPENING.search(text):
+        if len(text) > MAX_DOT_BYTES:
             raise GensimError(
-                f"{what} cannot hold the {found[0]!r} in {name!r}. Rename it, or use CSV."
+                f"it is past the limit of {MAX_DOT_BYTES // MIB} MiB for DOT and dagitty. Use CSV."
             )
+        return parse_dot(text) if "graph" in opening[1].lower() else parse_dagitty(text)
+    if re.search(r"(?m)^[ \t]*graph\s*\[", text):
+        return parse_gml(text)
+    return parse_table(text, rows)
 
 
-_WRITERS: dict[str, Callable[[Any, Any], str]] = {
-    "edges": edge_list_text,
-    "adjacency": adjacency_text,
-    "graphml": _graphml_text,
-    "dot": _dot_text,
-    "tetrad": _tetrad_text,
+def _matrix_text(graph: Graph) -> str:
+    if flagged := graph.hidden | graph.selected:
+        raise GensimError(
+            f"a matrix cannot hold that {min(flagged)!r} is hidden or selected. Write an edge list."
+        )
+    return adjacency_text(graph.nodes, graph.edges)
+
+
+_WRITERS: dict[str, Callable[[Graph], str]] = {
+    "edges": lambda graph: edge_list_text(*graph),
+    "adjacency": _matrix_text,
+    "graphml": graphml_text,
+    "gml": gml_text,
+    "dot": dot_text,
+    "tetrad": tetrad_text,
 }
 
 
 def own_graph(given: Any) -> Any:
     """Return a user's graph, in any form, as generators take it. None stays None."""
-    if given is None or hasattr(given, "is_directed"):
-        return given
+    if given is None:
+        return None
     graph = as_graph(given)
     if any(lag for *_, lag in graph.edges):
         raise GensimError("the graph has lags, and a table's model has none. Remove them.")
-    return to_networkx(graph)
+    if _is_networkx(given):
+        return given
+    if flagged := graph.hidden | graph.selected:
+        raise GensimError(
+            f"the graph flags {listing(sorted(flagged))} as hidden or selected, but only its edges "
+            "are used here. Remove the flags; a recipe has the keys hidden and selection."
+        )
+    return graph.to_networkx()

@@ -4,13 +4,18 @@ from collections.abc import Iterable
 
 Figures = dict[str, float | None]
 Marks = dict[tuple[str, str, int], int]
-"""For each joined pair and lag: 1 if it points forward, 2 if backward, 3 if undirected."""
+"""For each joined pair and lag, the ways in which it points."""
+FORWARD, BACKWARD = 1, 2
+UNDIRECTED = FORWARD | BACKWARD
 
 
 def marks(edges: Iterable[tuple[str, str, int]]) -> Marks:
     found: Marks = {}
     for cause, effect, lag in edges:
-        key, mark = ((cause, effect, lag), 1) if lag or cause < effect else ((effect, cause, 0), 2)
+        if lag or cause < effect:
+            key, mark = (cause, effect, lag), FORWARD
+        else:
+            key, mark = (effect, cause, 0), BACKWARD
         found[key] = found.get(key, 0) | mark
     return found
 

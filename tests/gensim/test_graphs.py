@@ -13,7 +13,7 @@ from causal_gensim.scoring.equivalence import cpdag, extension
 from causal_gensim.scoring.graphs import graph_figures
 from support import coins, small_release
 
-FORMATS = ["edges", "adjacency", "graphml", "dot", "tetrad"]
+FORMATS = ["edges", "adjacency", "graphml", "gml", "dot", "tetrad"]
 CHAIN = [("a", "b"), ("b", "c")]
 
 
