@@ -42,8 +42,8 @@ _FORMATS = {
 }
 SUFFIXES = (*_FORMATS, ".tsv", ".dagitty")
 _OPENING = re.compile(
-    r'(?im)(?:^|\*/)[ \t]*(?:strict\s+)?((?:di)?graph|p?dag|[mp]ag)\b\s*+(?:"[^"]*"|[^\s{,;"]+)?'
-    r"\s*+(?://.*\s*+)?\{"
+    r"(?im)(?:^|\*/)[ \t]*(?:strict\s+)?((?:di)?graph|p?dag|[mp]ag)\b\s*+"
+    r'(?:"[^"]{0,500}+"|[^\s{,;"]{1,200}+)?\s*+(?://.{0,200}+\s*+)?\{'
 )
 
 
@@ -172,6 +172,8 @@ def _is_matrix(given: Any) -> bool:
 def parse_graph(content: bytes, rows: str | None = None) -> Graph:
     """Read a file's content in the format that it declares, or else as a table."""
     text = decode(content)
+    if not text.strip():
+        raise GensimError("it is empty. For a graph with no edges, give the header cause,effect.")
     if re.match(r"\s*<(\?xml|!|(\w+:)?graphml)", text):
         return parse_graphml(text)
     if re.search(r"(?im)^[ \t]*graph nodes:", text):
