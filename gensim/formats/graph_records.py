@@ -27,9 +27,9 @@ _MEANINGS = {
         "kind": "kind type edgetype mark marks",
         "directed": "directed",
         "label": "label edgelabel",
-        "remark": "id key index name note notes comment comments description reference url color "
-        "colour pos graphics suid sharedname interaction sharedinteraction locationcause "
-        "locationeffect",
+        "remark": "id key index name note notes comment comments remark remarks description "
+        "reference url color colour pos graphics suid sharedname interaction sharedinteraction "
+        "locationcause locationeffect",
     }.items()
     for name in names.split()
 }

@@ -1,7 +1,8 @@
 """Edge lists and adjacency matrices as delimited text. A scorer reads them without pandas."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 
 from causal_gensim.formats.delimited import filled_rows, find_separator
 from causal_gensim.formats.graph_records import (
@@ -33,13 +34,20 @@ _ENDS = (
 _FLAGS = ("hidden", "selected")
 _CORNER = re.compile(r"(?i)(cause|effect)s?\s*[\\/]\s*(?!\1)(?:cause|effect)s?")
 _HEADER_WITHIN = 10
+_DREAM_VALUES = ("0", "1", "0.0", "1.0")
 _MARK_CODES = set(range(-1, 7))
 """causal-learn codes the ends of edges from -1 to 6, and pcalg from 0 to 3."""
-_UNWRITABLE = r"^\s|\s$|[\r\n\0\xa0]"
+_UNWRITABLE = r"^\s|^# |\s$|[\r\n\0\xa0]"
 
 
-def parse_table(text: str, rows: str | None) -> Graph:
-    """`rows` says what a matrix's rows are, if its corner does not."""
+def parse_table(text: str, rows: str | None, *, defines_names: bool = False) -> Graph:
+    """`rows` says what a matrix's rows are, if its corner does not.
+
+    A guess is matched to names that are known. A list that `defines_names` is matched to nothing,
+    so two spellings of one name would become two nodes, and they are refused.
+    """
+    if "\0" in text:
+        raise GensimError("it is not text, or not UTF-8. Save it as CSV in UTF-8.")
     separator = find_separator(text)
     lines = [
         (number, [from_inert(cell.replace("\xa0", " ").strip()) for cell in row])
@@ -53,11 +61,12 @@ def parse_table(text: str, rows: str | None) -> Graph:
             return _adjacency(_trimmed(header), lines[k + 1 :], rows)
         for ends in _ENDS:
             if set(ends) <= set(map(plain, header)):
-                return _edge_list(lines, k, ends)
+                return _edge_list(lines, k, ends, defines_names)
     if separator == "\t" and (graph := _dream_list(lines)):
         return graph
     raise GensimError(
-        "it is neither an edge list, under the header cause,effect, nor a square matrix with names."
+        "it is neither an edge list, under the header cause,effect, nor a square matrix with "
+        "names. Only DREAM's lists, with tabs and 1 or 0 after each pair, need no header."
     )
 
 
@@ -65,7 +74,9 @@ def _trimmed(row: list[str]) -> list[str]:
     return row[: max(k for k, cell in enumerate(row, 1) if cell or k == 1)]
 
 
-def _edge_list(lines: Sequence[Row], header_at: int, ends: tuple[str, str]) -> Graph:
+def _edge_list(
+    lines: Sequence[Row], header_at: int, ends: tuple[str, str], defines_names: bool
+) -> Graph:
     header_line, header = lines[header_at]
     keys = list(map(plain, header))
     if repeated := [key for key in keys if key and keys.count(key) > 1]:
@@ -86,12 +97,35 @@ def _edge_list(lines: Sequence[Row], header_at: int, ends: tuple[str, str]) -> G
     for number, row in lines[:header_at]:
         if len(set(row) & set(graph.nodes)) > 1:
             raise GensimError(f"line {number} holds an edge above the header. Move it below.")
+    if defines_names:
+        cause, effect = map(keys.index, ends)
+        body = (row for _, row in lines[header_at + 1 :])
+        declared = {row[cause] for row in body if not any(row[effect : effect + 1])}
+        for alike in _look_alikes(graph.nodes):
+            if not declared.issuperset(alike):
+                raise GensimError(
+                    f"{alike[0]!a} and {alike[1]!a} may be one node. Spell it one way or, if they "
+                    "are two, give each a row with no effect."
+                )
     return graph
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def _look_alikes(names: Iterable[str]) -> list[list[str]]:
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        groups.setdefault(_folded(name).rstrip("."), []).append(name)
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def _add_row(
     builder: GraphBuilder, titles: list[str], row: list[str], ends: tuple[str, str]
 ) -> None:
+    if row[0].startswith("# "):
+        raise GensimError("it may be a comment or an edge. Remove the line, or its #.")
     if any(row[len(titles) :]):
         raise GensimError("it has more cells than the header has names. Name every column.")
     cells = dict.fromkeys(titles, "") | dict(zip(titles, row, strict=False))
@@ -118,12 +152,12 @@ def _dream_list(lines: Sequence[Row]) -> Graph | None:
     rows = [(number, _trimmed(row)) for number, row in lines]
     start = next((k for k, (_, row) in enumerate(rows) if len(row) > 1), len(rows))
     body = rows[start:]
-    if not body or len(body[0][1]) != 3 or body[0][1][2] not in ("0", "1"):
+    if not body or len(body[0][1]) != 3 or body[0][1][2] not in _DREAM_VALUES:
         return None
     builder = GraphBuilder()
     for number, row in body:
         with located(f"line {number}"):
-            if len(row) != 3 or row[2] not in ("0", "1"):
+            if len(row) != 3 or row[2] not in _DREAM_VALUES:
                 raise GensimError(
                     "a list with no header has a cause, an effect and 1 or 0, as DREAM's do. "
                     "Add a header that names the columns, such as cause, effect and lag."
@@ -138,8 +172,8 @@ def _heads_matrix(header: list[str], lines: Sequence[Row], *, stated: bool) -> b
         return True
     if len(lines) < 2 or len(header) - len(lines) not in (0, 1):
         return False
-    names = {name.casefold() for name in header[-len(lines) :]}
-    if names == {row[0].casefold() for _, row in lines}:
+    names = {_folded(name) for name in header[-len(lines) :]}
+    if names == {_folded(row[0]) for _, row in lines}:
         return True
     cells = (cell for _, row in lines for cell in row)
     numbers = all(re.fullmatch(r"(?i)[-+\d.,e]*|true|false", cell) for cell in cells)
@@ -155,9 +189,9 @@ def _adjacency(header: list[str], lines: Sequence[Row], rows: str | None) -> Gra
     names = header[1:] if has_corner else header
     # R names the rows, and writes no corner above them.
     labelled = has_corner or all(len(_trimmed(row)) > len(names) for _, row in lines)
-    spelled = {name.casefold(): name for name in names} | {name: name for name in names}
+    spelled = {_folded(name): name for name in names} | {name: name for name in names}
     starts = [row[0] for _, row in lines] if labelled else names
-    starts = [spelled.get(start) or spelled.get(start.casefold(), start) for start in starts]
+    starts = [spelled.get(start) or spelled.get(_folded(start), start) for start in starts]
     if sorted(starts) != sorted(set(names)):
         raise GensimError("the matrix's rows and columns must have the same names, each once.")
     values = {}
@@ -192,10 +226,11 @@ def edge_list_text(
     hidden: frozenset[str] = frozenset(),
     selected: frozenset[str] = frozenset(),
 ) -> str:
-    """A node that has a flag, or no edges, gets a row with no effect."""
+    """A node that has a flag, a look-alike or no edges gets a row with no effect."""
     refuse_names(nodes, _UNWRITABLE, "CSV")
     flags = {flag: held for flag, held in zip(_FLAGS, (hidden, selected), strict=True) if held}
     linked = {name for edge in edges for name in edge[:2]} - hidden - selected
+    linked -= {name for alike in _look_alikes(nodes) for name in alike}
     rows: list[Sequence[object]] = [("cause", "effect", "lag", *flags)]
     rows += [(*edge, *("" for _ in flags)) for edge in edges]
     rows += [

@@ -60,7 +60,8 @@ def read_graph(path: PathLike, *, rows: str | None = None) -> "nx.DiGraph":
     """
     if rows is not None:
         rows = match("value of rows", str(rows), ("causes", "effects"))
-    return as_graph(path if hasattr(path, "to_csv") else _path(path), rows).to_networkx()
+    given = path if hasattr(path, "to_csv") else _path(path)
+    return as_graph(given, rows, defines_names=True).to_networkx()
 
 
 def write_graph(graph: Any, path: PathLike, *, format: str | None = None) -> None:
@@ -90,7 +91,7 @@ def _path(given: Any) -> Path:
     return as_path(given)
 
 
-def as_graph(given: Any, rows: str | None = None) -> Graph:
+def as_graph(given: Any, rows: str | None = None, *, defines_names: bool = False) -> Graph:
     """Read a path, a networkx graph, a table of edges, or tuples of cause, effect and any lag."""
     if isinstance(given, Graph):
         return given
@@ -98,9 +99,10 @@ def as_graph(given: Any, rows: str | None = None) -> Graph:
         with located(path := _path(given)):
             from causal_gensim.formats import causalbench
 
-            if causalbench.is_package(path):
+            # Path.exists raises an error for a name that is too long, such as a graph's own text.
+            if os.path.exists(path) and causalbench.is_package(path):  # noqa: PTH110
                 return Graph.of(*causalbench.read_dataset(path).graph())
-            return parse_graph(read_bytes(path, MAX_BYTES), rows)
+            return parse_graph(read_bytes(path, MAX_BYTES), rows, defines_names=defines_names)
     if hasattr(given, "to_csv"):
         return parse_table(given.to_csv(index=given.index.dtype.kind != "i"), rows)
     if _is_networkx(given):
@@ -169,7 +171,7 @@ def _is_matrix(given: Any) -> bool:
     )
 
 
-def parse_graph(content: bytes, rows: str | None = None) -> Graph:
+def parse_graph(content: bytes, rows: str | None = None, *, defines_names: bool = False) -> Graph:
     """Read a file's content in the format that it declares, or else as a table."""
     text = decode(content)
     if not text.strip():
@@ -186,7 +188,7 @@ def parse_graph(content: bytes, rows: str | None = None) -> Graph:
         return parse_dot(text) if "graph" in opening[1].lower() else parse_dagitty(text)
     if re.search(r"(?m)^[ \t]*graph\s*\[", text):
         return parse_gml(text)
-    return parse_table(text, rows)
+    return parse_table(text, rows, defines_names=defines_names)
 
 
 def _matrix_text(graph: Graph) -> str:
@@ -211,7 +213,7 @@ def own_graph(given: Any) -> Any:
     """Return a user's graph, in any form, as generators take it. None stays None."""
     if given is None:
         return None
-    graph = as_graph(given)
+    graph = as_graph(given, defines_names=True)
     if any(lag for *_, lag in graph.edges):
         raise GensimError("the graph has lags, and a table's model has none. Remove them.")
     if _is_networkx(given):

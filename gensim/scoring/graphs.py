@@ -39,7 +39,7 @@ def score_graph(truth: Any, guess: Any) -> dict[str, Any]:
     (2, 0, 6)
     """
     with located("the truth"):
-        whole = as_graph(truth)
+        whole = as_graph(truth, defines_names=True)
         true, joined = without(whole.hidden, whole)
     with located("the guess", SubmissionError):
         observed, _ = without(whole.hidden, as_graph(guess))

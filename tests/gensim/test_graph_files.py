@@ -127,6 +127,7 @@ def test_a_file_gives_its_edges(text, edges):
         ("from,to,lag,kind\nA,B,1,undirected\n", "cannot have a lag"),
         ("from,to,edge\nA,B,1\nA,B,0\n", "given and denied"),
         ("from,to\nA,B\nfrom,to\nB,C\n", "line 3.* repeats the header"),
+        ("from,to\nA,B\n# B,C\n", "line 3.* comment"),
         ("from,to\n---,---\nA,B\n", "line 2"),
         ("A,B\nfrom,to\nB,C\nA,C\n", "above the header"),
         ('from,to\nA,"B\nB,C\nC,D\n', "quote"),
@@ -173,6 +174,20 @@ def test_a_generator_refuses_what_it_would_drop(tmp_path):
         own_graph(tmp_path / "g.txt")
     with pytest.raises(cg.GensimError, match="lags"):
         own_graph(nx.DiGraph([("A", "B", {"lag": 1})]))
+
+
+@pytest.mark.parametrize("other", ["CAFÉ", "Cafe\u0301", "Café."])
+def test_two_spellings_are_two_nodes_only_if_the_list_says_so(other, tmp_path):
+    (path := tmp_path / "g.csv").write_text(f"cause,effect\nA,Café\n{other},B\n", "utf-8")
+    with pytest.raises(cg.GensimError, match="may be one node"):
+        cg.read_graph(path)
+    cg.write_graph([("A", "Café"), (other, "B")], path)
+    assert len(cg.read_graph(path)) == 4
+
+
+def test_a_guess_may_vary_its_letter_case(tmp_path):
+    (path := tmp_path / "g.csv").write_text("cause,effect\na,b\nB,c\n")
+    assert cg.score_graph([("a", "b"), ("b", "c")], path)["shd"] == 0
 
 
 def test_writing_replaces_a_file(tmp_path):
@@ -226,6 +241,7 @@ def test_a_view_of_edges_is_read_by_its_attributes():
     [
         *(None, 3, b"ab", "", "a\0", {"a": "b"}, object(), np.eye(2), np.array(3), pd.Series([1])),
         *([[0, 1], [0, 0]], ["ab"], [{"a", "b"}], [("a", None)], [("a", ["b"])], [("a", "b", -1)]),
+        "dag { " + "a -> b " * 50 + "}",
         nx.DiGraph([("a", "b", {"type": "bidirected"})]),
         nx.DiGraph([("a", "b", {"lag_days": 2})]),
     ],
