@@ -170,19 +170,7 @@ class Model:
         Only those variables and their descendants change: samples of the two models with one seed
         are counterfactual twins.
         """
-        if not isinstance(manipulations, Mapping):
-            raise ModelError("give a mapping from variables to values or manipulations.")
-        actions = {}
-        for name, given in manipulations.items():
-            self._known(name)
-            with located(f"variable {name!r}"):
-                actions[name] = as_manipulation(given)
-        laws = marginal_laws(self.natural, [n for n in actions if actions[n].needs_marginal])
-        changed = {}
-        for name, action in actions.items():
-            with located(f"variable {name!r}"):
-                changed[name] = action.apply(self.mechanisms[name], laws.get(name))
-        if not changed:
+        if not (changed := self._after(manipulations)):
             return self
         model = object.__new__(Model)
         model.__dict__.update(
@@ -196,6 +184,22 @@ class Model:
         model.__dict__.pop("_counts", None)
         model._connect(changed)
         return model
+
+    def _after(self, manipulations: Mapping[str, Any]) -> dict[str, Mechanism]:
+        """Return the mechanisms that `do` would put in."""
+        if not isinstance(manipulations, Mapping):
+            raise ModelError("give a mapping from variables to values or manipulations.")
+        actions = {}
+        for name, given in manipulations.items():
+            self._known(name)
+            with located(f"variable {name!r}"):
+                actions[name] = as_manipulation(given)
+        laws = marginal_laws(self.natural, [n for n in actions if actions[n].needs_marginal])
+        changed = {}
+        for name, action in actions.items():
+            with located(f"variable {name!r}"):
+                changed[name] = action.apply(self.mechanisms[name], laws.get(name))
+        return changed
 
     def sample(
         self,

@@ -4,6 +4,7 @@ import doctest
 import importlib
 import pkgutil
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -67,6 +68,12 @@ def test_every_public_name_loads():
     assert sorted(cg.__all__) == sorted(name for names in cg._HOMES.values() for name in names)
     assert all(getattr(cg, name).__doc__ for name in cg.__all__)
     assert not {module.split(".")[1] for module in MODULES} & set(cg.__all__)
+
+
+def test_the_api_reference_is_current():
+    reference = runpy.run_path(str(ROOT / "docs/api.py"))["reference"]()
+    assert (ROOT / "docs/api.md").read_text() == reference, "Run `make docs`."
+    assert all(f"### {name}\n" in reference for name in cg.__all__)
 
 
 def test_docstring_examples():

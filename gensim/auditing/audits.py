@@ -2,7 +2,6 @@
 
 import itertools
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,11 +20,12 @@ from causal_gensim.auditing.statistics import (
 )
 from causal_gensim.formats.graphs import Graph
 from causal_gensim.formats.text import PathLike, replacing, write_text
-from causal_gensim.noise.errors import GensimError, ReleaseError, hushed, listing
+from causal_gensim.noise.errors import ReleaseError, hushed, listing
 from causal_gensim.releases.manifest import REPORT
 from causal_gensim.releases.release import Release, open_release
 from causal_gensim.reports.pages import Section, page
 from causal_gensim.reports.words import audit_tables
+from causal_gensim.resimulation import stored_fidelity
 from causal_gensim.scoring.graph_entries import guess_figures
 
 _WIDEST_GRAPH = 2000
@@ -120,24 +120,17 @@ def _of_tables(
         Section("The data", pictures=data),
     ]
     if "table" in (problem.recipe.made_with or ()):
-        result["fidelity"], text = _fidelity(problem)
+        result["fidelity"], text = _fidelity(release)
         bars = [pictures.fidelity_bars(result["fidelity"])] if result["fidelity"] else []
         sections.append(Section("Fidelity", text, pictures=bars))
     return result, words, sections
 
 
-def _fidelity(problem: Problem) -> tuple[dict[str, Any] | None, str]:
-    from causal_gensim.formats.tables import EXAMPLE, load_table
-    from causal_gensim.resimulation.comparison import compare
-
-    made = problem.recipe.made_with or {}
-    try:
-        source = made["table"] if made["table"] == EXAMPLE else Path(made["table"])
-        table = load_table(source, problem.target, **made.get("read", {}))
-        report = compare(table, problem.release.seed, made.get("fit", {}))
-    except GensimError as error:
-        return None, f"It was not measured: {error}"
-    return report, report["verdict"]
+def _fidelity(release: Release) -> tuple[dict[str, Any] | None, str]:
+    if (name := f"private/{stored_fidelity.FILE}") not in release.manifest["files"]:
+        return None, "It was not stored with this model. `gensim fit` measures it on the table."
+    report = stored_fidelity.read_fidelity(release._file(name))
+    return report if len(report) > 1 else None, report["verdict"]
 
 
 def _of_video(

@@ -8,7 +8,8 @@ import numpy as np
 
 from causal_gensim.auditing.problems import GROUPS, Problem
 from causal_gensim.formats.graph_tables import Edge, edge_list_text
-from causal_gensim.formats.text import PathLike, as_path, new_folder, write_text
+from causal_gensim.formats.outputs import check_folder, output_folder
+from causal_gensim.formats.text import PathLike, as_path, write_text
 from causal_gensim.noise.errors import GensimError, match
 from causal_gensim.noise.fields import marti_filter
 from causal_gensim.noise.records import Floats
@@ -99,7 +100,9 @@ def sort_and_regress(cells: Floats, *, lagged: bool) -> list[Edge]:
     return edges
 
 
-def baseline(release: PathLike | Release, out: PathLike, *, features: str = "all") -> Path:
+def baseline(
+    release: PathLike | Release, out: PathLike, *, features: str = "all", force: bool = False
+) -> Path:
     """Write a simple submission into the folder `out`, and return that.
 
     It is ridge regression for a target, sorting and regression for a graph, and persistence for
@@ -110,12 +113,14 @@ def baseline(release: PathLike | Release, out: PathLike, *, features: str = "all
     features
         What ridge may use: ``"all"``; or, from the private truth, ``"natural_blanket"``, each test
         set's ``"blanket"``, or the direct ``"causes"``.
+    force
+        Replace an earlier baseline in `out`.
     """
     opened, folder = open_release(release), as_path(out)
     group = match(
         "group of features", features, GROUPS if opened.manifest["task"]["target"] else GROUPS[:1]
     )
-    with new_folder(folder) as root:
+    with output_folder(folder, force=force) as root:
         if opened.kind == "video":
             from causal_gensim.formats.frames import write_forecast
             from causal_gensim.scoring.video import stored_steps
@@ -128,6 +133,24 @@ def baseline(release: PathLike | Release, out: PathLike, *, features: str = "all
         else:
             _write_predictions(problem, group, root)
     return folder
+
+
+def _groups(release: Release) -> Sequence[str]:
+    if not release.manifest["task"]["target"]:
+        return GROUPS[:1]
+    return [g for g in GROUPS if g != "causes" or not Problem(release).real] if release.sets else []
+
+
+def check_baselines(release: Release, folder: Path, *, force: bool) -> None:
+    for group in _groups(release):
+        check_folder(folder / group, force=force)
+
+
+def write_baselines(release: Release, folder: Path, *, force: bool) -> None:
+    """Write each baseline that a release has, into a subfolder of its name."""
+    with output_folder(folder, force=force, shared=True) as root:
+        for group in _groups(release):
+            baseline(release, root / group, features=group)
 
 
 def _write_predictions(problem: Problem, group: str, folder: Path) -> None:

@@ -11,7 +11,7 @@ from scipy import sparse, stats
 
 from causal_gensim.auditing.findings import ALARM, Finding, finding
 from causal_gensim.auditing.problems import Problem
-from causal_gensim.building.verifying import disagreements, table_is_absent
+from causal_gensim.building.verifying import disagreements, outside_source
 from causal_gensim.noise.errors import listing
 from causal_gensim.noise.records import Floats
 
@@ -149,7 +149,8 @@ def shared_row_finding(problem: Problem) -> Finding:
         if problem.real and first == "the training set":
             # A replay from the table shows whether these are different rows that happen to be
             # equal.
-            innocent = not excess if table_is_absent(problem.recipe) else replays()
+            unknown = outside_source(problem.release, problem.recipe) is not None
+            innocent = replays() or (unknown and not excess)
             status = status if innocent else "fail"
             faults.append(f"{text} {'They are different rows of the table.' * innocent}".strip())
         elif excess:

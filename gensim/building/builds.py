@@ -1,6 +1,6 @@
 """`build`: from a recipe to a release on disk."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +9,13 @@ from causal_gensim.building.staging import Stage
 from causal_gensim.building.tables import write_tables
 from causal_gensim.formats.models import model_text
 from causal_gensim.formats.text import PathLike, as_path
+from causal_gensim.noise.errors import GensimError, RecipeError
 from causal_gensim.planning.plan import Plan
 from causal_gensim.planning.plans import plan_release
-from causal_gensim.probing import designs
 from causal_gensim.recipes.loading import load_recipe, recipe_text
+from causal_gensim.recipes.unused import without_unused
 from causal_gensim.releases.release import Release, open_release
+from causal_gensim.reports.progress import Progress, reporter
 from causal_gensim.scheduling.crews import hired
 
 DEFAULT_FOLDER = Path("datasets_out")
@@ -29,7 +31,7 @@ def build(
     workers: int | None = None,
     scheduler: str | None = None,
     force: bool = False,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress = None,
 ) -> Release:
     """Build a release, and return it opened.
 
@@ -50,20 +52,30 @@ def build(
     scheduler
         The address of a Dask cluster to do the work instead. Its workers must all reach `out`.
     force
-        Replace a release at `out`. No other folder is ever replaced.
+        Replace a release at `out`. No other folder is ever replaced, nor a release that you have
+        changed.
     progress
-        Called with the rows written so far and the total.
+        True for a progress bar, or a function of the rows written so far and the total.
     """
-    shortcuts = {k: v for k, v in (("seed", seed), ("format", format)) if v is not None}
-    wanted, origin = load_recipe(recipe, {**(overrides or {}), **shortcuts})
+    keys = dict(overrides or {})
+    for key, value in (("seed", seed), ("format", format)):
+        if value is not None and str(keys.setdefault(key, value)) != str(value):
+            raise RecipeError(f"{key} is given twice, as {value} and as {keys[key]}. Keep one.")
+    if scheduler is not None and workers is not None:
+        raise GensimError("workers has no effect with a scheduler, whose own do the work.")
+    wanted, origin = load_recipe(recipe, keys)
+    wanted = without_unused(wanted, origin)
     destination = DEFAULT_FOLDER / wanted.name if out is None else as_path(out)
-    stage = Stage(destination, repr(wanted), force=force)
-    with hired(workers, scheduler) as crew:
-        plan = plan_release(wanted.model_copy(update={"seed": stage.seed(wanted.seed)}), origin)
-        footage = "" if isinstance(plan, Plan) else plan.footage_digest
-        with stage.opened(plan.recipe.seed, _stored_texts(plan), footage) as folder:
+    stage = Stage(destination, wanted, force=force)
+    with hired(workers, scheduler) as crew, reporter(progress, "Building") as advance:
+        if stored := stage.unfinished_recipe():
+            plan, files = plan_release(*load_recipe(stored, {})), None
+        else:
+            plan = plan_release(wanted, origin)
+            files = _stored_files(plan)
+        with stage.opened(files, origin.files) as folder:
             crew.check(folder)
-            site = Site(folder, plan, crew, progress or (lambda *_: None))
+            site = Site(folder, plan, crew, advance)
             if isinstance(plan, Plan):
                 write_tables(plan, site)
             else:
@@ -73,11 +85,9 @@ def build(
     return open_release(destination)
 
 
-def _stored_texts(plan: Any) -> dict[str, str]:
-    """Return the files from which a plan can be made again."""
-    texts = {"private/recipe.yaml": recipe_text(plan.recipe)}
+def _stored_files(plan: Any) -> dict[str, bytes]:
+    """Return the files of private/ from which a plan is made again, with no other."""
+    files = {"recipe.yaml": recipe_text(plan.recipe).encode()}
     if plan.model:
-        texts["private/model.json"] = model_text(plan.model)
-    if isinstance(plan, Plan) and plan.probes:
-        texts[f"private/{designs.FILE}"] = designs.design_text(plan.probes)
-    return texts
+        files["model.json"] = model_text(plan.model).encode()
+    return files | {name: content() for name, content in plan.records.items()}

@@ -14,7 +14,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, final
 
-from causal_gensim.building.staging import NEW
+from causal_gensim.building.staging import NEW, RECEIPTS
 from causal_gensim.formats.text import write_text
 from causal_gensim.noise.errors import GensimError, InterruptionError
 from causal_gensim.planning.plans import plan_release
@@ -24,7 +24,7 @@ from causal_gensim.scheduling.crews import Crew, Threads
 
 log = logging.getLogger(__name__)
 
-_RECEIPTS, _SCRATCH = "receipts", "scratch"
+_SCRATCH = "scratch"
 _PLANNING = threading.Lock()
 
 
@@ -57,9 +57,9 @@ class Site:
         self._plan = plan if isinstance(crew, Threads) else None  # A worker makes its own.
         self._digests: dict[str, str] = {}
         shutil.rmtree(folder / _SCRATCH, ignore_errors=True)
-        for part in (_RECEIPTS, _SCRATCH):
+        for part in (RECEIPTS, _SCRATCH):
             (folder / part).mkdir(exist_ok=True)
-        self.begun = any((folder / _RECEIPTS).iterdir())
+        self.begun = any((folder / RECEIPTS).iterdir())
 
     @staticmethod
     def root_of(scratch: Path) -> Path:
@@ -101,7 +101,7 @@ class Site:
 
 
 def _receipt(folder: Path, job: Job) -> Path:
-    return folder / _RECEIPTS / f"{job.name}-{job.number}.json"
+    return folder / RECEIPTS / f"{job.name}-{job.number}.json"
 
 
 def _stamp(path: Path) -> list[int]:

@@ -1,68 +1,37 @@
 """Writing a release beside its destination, and putting it in place only when it is whole.
 
-The hidden folder `.NAME.partial` outlives an interruption. It holds a lock, the request with its
-seed, and the work, in a folder named by a hash of the plan so that two plans can never mix.
+The hidden folder `.NAME.partial` outlives an interruption. It holds a lock, the request, and the
+work, in a folder named by a hash of the plan so that two plans can never mix.
 """
 
-import contextlib
 import hashlib
 import json
-import logging
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import final
+from typing import Any, final
 
 import filelock
 
-from causal_gensim import __version__
+from causal_gensim.building import requests
+from causal_gensim.building.destinations import check_destination, keep_permissions
 from causal_gensim.formats.text import write_text
 from causal_gensim.noise.errors import GensimError, InterruptionError, ReleaseError, listing
-from causal_gensim.releases.manifest import MANIFEST, README, files_in, read_manifest, sha256
+from causal_gensim.recipes.schema import Recipe
 
-log = logging.getLogger(__name__)
-
-NEW, _OLD, _REQUEST = "release", "replaced", "request.json"
+NEW, RECEIPTS = "release", "receipts"
+_OLD, _REQUEST = "replaced", "request.json"
 _PARTS = ("public", "private")  # The manifest is in the last, so it arrives last and leaves first.
-
-
-def _check_destination(destination: Path, *, force: bool) -> None:
-    """Refuse a destination where anything but a replaceable release would be lost."""
-    if not destination.exists() or (destination.is_dir() and not any(destination.iterdir())):
-        return
-    if not (destination / MANIFEST).is_file():
-        raise ReleaseError(
-            f"{destination} exists and is not a release, so it is never replaced. "
-            "Choose another folder with -o."
-        )
-    if not force:
-        raise ReleaseError(
-            f"{destination} already holds a release. Replace it with --force, or choose another "
-            "folder with -o."
-        )
-    listed = read_manifest(destination)["files"]
-    if own := [
-        name
-        for name in files_in(destination)
-        if name not in listed or (name == README and sha256(destination / name) != listed[name])
-    ]:
-        raise ReleaseError(
-            f"{destination} holds files that you have added or edited ({listing(own)}). "
-            "Move them away, or choose another folder with -o."
-        )
-
-
-def _digest(*texts: str) -> str:
-    return hashlib.sha256(json.dumps([__version__, *texts]).encode()).hexdigest()[:24]
 
 
 @final
 class Stage:
     """The place of one build. Making one checks the destination, and creates nothing."""
 
-    def __init__(self, destination: Path, request: str, *, force: bool) -> None:
-        self._destination, self._request, self._force = destination, _digest(request), force
+    def __init__(self, destination: Path, recipe: Recipe, *, force: bool) -> None:
+        self._destination, self._recipe, self._force = destination, recipe, force
+        self._unfinished = None
         with self._reporting():
             self._final = destination.resolve()
             self._top = self._final.parent / f".{self._final.name}.partial"
@@ -70,36 +39,59 @@ class Stage:
                 with self._locked():
                     for old in self._top.glob(f"*/{_OLD}"):
                         self._settle(old.parent)
-            _check_destination(destination, force=force)
+            check_destination(destination, force=force)
+            self._unfinished = self._work_to_keep()
 
-    def seed(self, given: int | None) -> int | None:
-        """Return `given`, or else the seed that an unfinished run of this request drew."""
-        with contextlib.suppress(OSError, ValueError, KeyError):
-            return int(json.loads((self._top / _REQUEST).read_bytes())[self._request])
-        return given
+    def unfinished_recipe(self) -> Path | None:
+        """Return the settled recipe of an interrupted run of this request, if there is one."""
+        return self._unfinished and self._unfinished / NEW / "private/recipe.yaml"
+
+    def _work_to_keep(self) -> Path | None:
+        """Return the folder of any finished shards, and refuse a request that would lose them."""
+        if (receipt := next(self._top.glob(f"*/{RECEIPTS}/*"), None)) is None:
+            return None
+        if differences := requests.differences(receipt.parents[1] / _REQUEST, self._recipe):
+            raise ReleaseError(
+                f"an unfinished build of {self._destination} differs from this one: "
+                f"{listing(differences)}. Repeat it as it was, to go on. Or delete {self._top} to "
+                "give it up, or choose another folder with -o."
+            )
+        return receipt.parents[1]
 
     @contextmanager
-    def opened(self, seed: int | None, texts: Mapping[str, str], more: str) -> Iterator[Path]:
-        """Yield the folder of the plan that `texts` and `more` fix. Its release is then moved."""
-        folder = self._top / _digest(*texts.values(), more)
+    def opened(self, files: Mapping[str, bytes] | None, sources: Iterable[Path]) -> Iterator[Path]:
+        """Yield the folder to work in, and then move its release into place.
+
+        `files` are those of private/ that fix a new plan, and `sources` what they were made from.
+        Without them, the unfinished work goes on.
+        """
         with self._reporting(), self._locked():
-            if others := [p for p in self._top.iterdir() if p.is_dir() and p != folder]:
-                log.warning("Starting afresh: the unfinished build here had other settings.")
-            for path in others:
-                shutil.rmtree(path)
-            write_text(self._top / _REQUEST, json.dumps({self._request: seed}))
-            for part in _PARTS:
-                (folder / NEW / part).mkdir(parents=True, exist_ok=True)
-            for name, text in texts.items():
-                write_text(folder / NEW / name, text)
+            if self._work_to_keep() != self._unfinished:
+                raise ReleaseError(f"another build has written to {self._destination}. Try again.")
+            folder = self._unfinished or self._begin(files or {}, sources)
             try:
                 yield folder
             except GensimError as error:
-                if not isinstance(error, InterruptionError):  # It would only fail again.
+                # A first run would only fail again. Earlier work is the user's to give up.
+                if not (isinstance(error, InterruptionError) or self._unfinished):
                     shutil.rmtree(self._top, ignore_errors=True)
                 raise
-            _check_destination(self._destination, force=self._force)  # Something may have arrived.
+            check_destination(self._destination, force=self._force)  # Something may have arrived.
+            keep_permissions(self._final, folder / NEW)
             self._swap(folder)
+
+    def _begin(self, files: Mapping[str, bytes], sources: Iterable[Path]) -> Path:
+        for path in filter(Path.is_dir, self._top.iterdir()):
+            shutil.rmtree(path)
+        digests = b"".join(hashlib.sha256(content).digest() for content in files.values())
+        folder = self._top / hashlib.sha256(digests).hexdigest()[:24]
+        for part in _PARTS:
+            (folder / NEW / part).mkdir(parents=True)
+        keep_permissions(self._final, folder / NEW)  # Before any secret is in it.
+        for name, content in files.items():
+            (folder / NEW / "private" / name).write_bytes(content)
+        write_text(folder / _REQUEST, json.dumps(requests.record(self._recipe, sources)))
+        return folder
 
     def _swap(self, folder: Path) -> None:
         """An existing folder stays, with its permissions and any shell that is in it."""
@@ -132,14 +124,22 @@ class Stage:
     def _locked(self) -> Iterator[None]:
         self._top.mkdir(parents=True, exist_ok=True)
         try:
-            lock = filelock.FileLock(self._top / "lock").acquire(blocking=False)
+            lock = self._acquired()
         except filelock.Timeout:
             raise ReleaseError(
                 f"another build is writing to {self._destination}. Wait for it, or choose another "
-                "folder with -o."
+                f"folder with -o. If none is running, delete the lock files in {self._top}."
             ) from None
         with lock:
             yield
+
+    def _acquired(self) -> Any:
+        try:
+            return filelock.FileLock(self._top / "lock").acquire(blocking=False)
+        except filelock.Timeout:
+            raise
+        except (NotImplementedError, OSError):  # Some network file systems have no flock.
+            return filelock.SoftFileLock(self._top / "lock.soft").acquire(blocking=False)
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

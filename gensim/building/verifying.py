@@ -1,7 +1,6 @@
 """`verify`: is a release whole, and is it what its model and recipe say?"""
 
 import itertools
-import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,20 +16,19 @@ from causal_gensim.planning.plans import plan_release
 from causal_gensim.planning.truth import summary, truth_files
 from causal_gensim.recipes.loading import load_recipe
 from causal_gensim.recipes.schema import Recipe
-from causal_gensim.releases.manifest import files_in
+from causal_gensim.releases.manifest import FORMAT_VERSION, files_in
 from causal_gensim.releases.release import Release, open_release
 
 if TYPE_CHECKING:
     from causal_gensim.planning.video_plan import VideoPlan
-
-log = logging.getLogger(__name__)
 
 
 def verify(release: PathLike | Release) -> list[str]:
     """Return what is wrong with a release; an empty list means that it is sound.
 
     Every checksum is checked, and public/ may hold nothing else. Then the truth files and every
-    row are made again from the stored model and recipe, and compared.
+    row are made again from what private/ stores, and compared. What could not be checked is
+    listed too.
     """
     opened = open_release(release)
     if opened._bare:
@@ -48,23 +46,37 @@ def verify(release: PathLike | Release) -> list[str]:
         return [str(error)]
 
 
-def table_is_absent(recipe: Recipe) -> bool:
-    return Path(recipe.table or "").is_absolute() and not Path(recipe.table or "").exists()
+def outside_source(release: Release, recipe: Recipe) -> str | None:
+    """Return the table or footage that a release of format version 1 names and does not hold."""
+    source = recipe.table or (recipe.video.footage if recipe.video else None)
+    return None if f"private/{source}" in release.manifest["files"] else source
 
 
 def disagreements(release: Release) -> Iterator[str]:
     recipe, origin = load_recipe(release._file("private/recipe.yaml"), {})
-    if table_is_absent(recipe):
-        log.warning("Only checksums were checked, as the table is not at %s.", recipe.table)
+    outside = outside_source(release, recipe)
+    unchecked = (
+        "The checksums are right, but the data and the truth could not be checked. Format version "
+        f"1 did not store its source, {outside}"
+    )
+    if outside and recipe.video:
+        yield f"{unchecked}, and decoders of footage differ."
         return
-    if recipe.video and recipe.video.footage:
-        log.warning("Only checksums were checked, as decoders of footage differ.")
+    try:
+        plan = plan_release(recipe, origin)
+    except GensimError as error:
+        if not outside:
+            raise
+        yield f"{unchecked}. {error}"
         return
-    plan = plan_release(recipe, origin)
     yield from _of_tables(release, plan) if isinstance(plan, Plan) else _of_video(release, plan)
 
 
 def _of_texts(release: Release, said: dict[str, Any], truth: dict[str, str]) -> list[str]:
+    """An older format is not asked for the keys and files that came after it."""
+    if release.manifest["format_version"] < FORMAT_VERSION:
+        said = {key: value for key, value in said.items() if key in release.manifest}
+        truth = {name: text for name, text in truth.items() if name in release.manifest["files"]}
     for key, value in said.items():
         if release.manifest.get(key) != value:
             raise ReleaseError(f"The manifest's {key!r} disagrees with the recipe.")

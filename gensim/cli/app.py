@@ -21,6 +21,7 @@ Workers = Annotated[int | None, typer.Option(metavar="N", help="Threads; one a c
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Send the work to this Dask cluster.")
 ]
+Force = Annotated[bool, typer.Option("--force", help="Replace an earlier output.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")]
 
 

@@ -1,9 +1,7 @@
 """Tables for stdout, and a progress bar for stderr."""
 
 import json
-import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from causal_gensim.reports.words import spelled, title_of
@@ -28,17 +26,3 @@ def print_rows(rows: Sequence[Mapping[str, object]]) -> None:
     """Print a table under headings made from its keys."""
     if rows:
         print_table([list(map(title_of, rows[0])), *(list(row.values()) for row in rows)])
-
-
-@contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Yield a function of the work done and the total. It draws only on a terminal."""
-    if not sys.stderr.isatty():
-        yield lambda done, total: None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task(label, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -6,14 +6,15 @@ from typing import Annotated
 import typer
 
 import causal_gensim as cg
-from causal_gensim.cli.app import AsJson, ReleaseFolder, app
-from causal_gensim.cli.display import progress_bar, show
+from causal_gensim.cli.app import AsJson, Force, ReleaseFolder, app
+from causal_gensim.cli.display import show
 from causal_gensim.cli.results import (
     print_audit,
     print_conformance,
     print_leaderboards,
     print_scores,
 )
+from causal_gensim.reports.progress import reporter
 
 
 @app.command()
@@ -31,18 +32,21 @@ def audit(
         Path | None,
         typer.Option(metavar="DIR", help="Also write the baselines, as sample entries."),
     ] = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Ask whether causality pays on a release, and whether it leaks.
 
     It writes private/report.html, and exits with 1 if a leak is grave.
     """
-    result = cg.audit(release)
+    from causal_gensim.auditing.baselines import check_baselines, write_baselines
+
+    opened = cg.open_release(release)
     if baselines is not None:
-        predicting = cg.open_release(release).manifest["task"]["target"]
-        scored = next(iter(result["sets"].values()), {}) if predicting else {"all": True}
-        for group in (key for key in scored if scored[key] and key != "ceiling"):
-            cg.baseline(release, baselines / group, features=group)
+        check_baselines(opened, baselines, force=force)
+    result = cg.audit(opened)
+    if baselines is not None:
+        write_baselines(opened, baselines, force=force)
     show(result, print_audit, as_json=as_json)
     raise typer.Exit(0 if result["passed"] else 1)
 
@@ -76,17 +80,18 @@ def run(
     python: Annotated[
         str | None, typer.Option(metavar="PATH", help="What it gets as python; ours by default.")
     ] = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Run and score a code submission, and write scores.txt.
 
     This is no sandbox: the code runs with your rights, and can read whatever you can.
     """
-    from causal_gensim.running.runs import clear_scores, write_scores
+    from causal_gensim.running.runs import clear_scores, write_results
 
     if out is None:
-        clear_scores(Path())
-    with progress_bar("Running") as progress:
+        clear_scores(Path(), [], force=force)
+    with reporter(True, "Running") as progress:
         result = cg.run(
             release,
             code,
@@ -94,10 +99,11 @@ def run(
             cpu_seconds=cpu_seconds,
             timeout=timeout,
             python=python,
+            force=force,
             progress=progress,
         )
     if out is None:
-        write_scores(result, Path())
+        write_results(result, Path(), [], force=force)
     show(result, print_scores, as_json=as_json)
     raise typer.Exit(1 if result.get("violations") else 0)
 
@@ -114,11 +120,12 @@ def rank(
     quartiles: Annotated[
         bool, typer.Option("--quartiles", help="The view for participants.")
     ] = False,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Make a leaderboard from each entrant's last complete entry."""
     show(
-        cg.rank(releases, submissions, quartiles=quartiles, out=out),
+        cg.rank(releases, submissions, quartiles=quartiles, out=out, force=force),
         print_leaderboards,
         as_json=as_json,
     )
@@ -127,11 +134,13 @@ def rank(
 @app.command()
 def cases(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write them.")],
+    force: Force = False,
 ) -> None:
     """Write known-answer cases for testing a scorer."""
     from causal_gensim.conformance.kit import write_cases
 
-    print(f"Wrote {write_cases(folder)} cases to {folder}. Its README.md defines each score.")
+    count = write_cases(folder, force=force)
+    print(f"Wrote {count} cases to {folder}. Its README.md defines each score.")
 
 
 @app.command()

@@ -7,11 +7,12 @@ from typing import Annotated
 import typer
 
 import causal_gensim as cg
-from causal_gensim.cli.app import Scheduler, Seed, Workers, app
-from causal_gensim.cli.display import print_table, progress_bar
+from causal_gensim.cli.app import Force, Scheduler, Seed, Workers, app
+from causal_gensim.cli.display import print_table
 from causal_gensim.cli.results import print_release
 from causal_gensim.noise.errors import GensimError, hushed, listing, located
 from causal_gensim.presets import preset_names, preset_summary, preset_text
+from causal_gensim.reports.progress import reporter
 
 
 @app.command("list")
@@ -50,25 +51,24 @@ def build(
     """
     from causal_gensim.recipes.loading import parse_setting
 
-    with progress_bar("Building") as progress:
-        release = cg.build(
-            recipe,
-            out,
-            seed=seed,
-            format=format,
-            overrides=dict(map(parse_setting, settings or ())),
-            workers=workers,
-            scheduler=scheduler,
-            force=force,
-            progress=progress,
-        )
+    release = cg.build(
+        recipe,
+        out,
+        seed=seed,
+        format=format,
+        overrides=dict(map(parse_setting, settings or ())),
+        workers=workers,
+        scheduler=scheduler,
+        force=force,
+        progress=True,
+    )
     print_release(release)
     print("Hand out public/. Keep private/, which holds the seed and the answers.", file=sys.stderr)
 
 
 @app.command()
 def sample(
-    model: Annotated[str, typer.Argument(help="A built-in model (lucas) or a model file.")],
+    model: Annotated[str, typer.Argument(help="A model file, a preset or a recipe.")],
     rows: Annotated[str, typer.Option("--rows", "-n", metavar="ROWS", help="How many rows.")],
     out: Annotated[
         Path, typer.Option("--out", "-o", metavar="FILE", help="A .csv, .parquet, .h5 or .data.")
@@ -78,16 +78,21 @@ def sample(
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="Hold a variable at a value.")
     ] = None,
     workers: Workers = None,
+    force: Force = False,
 ) -> None:
     """Draw rows from a model into one file. A large Parquet table becomes a folder of parts."""
+    from causal_gensim.formats.outputs import check_file
     from causal_gensim.formats.samples import write_sample
     from causal_gensim.noise.streams import draw_seed
     from causal_gensim.planning.clamps import variable
+    from causal_gensim.planning.plans import named_model
     from causal_gensim.recipes.loading import load_settings
     from causal_gensim.recipes.schema import SampleSettings
 
     count = load_settings([f"rows={rows}"], SampleSettings, "-n").rows
-    held = natural = cg.load_model(model)
+    check_file(out, force=force)
+    used = draw_seed() if seed is None else seed
+    held = natural = named_model(model, used)
     for clamp in do or ():
         with located(f"--do {clamp}"):
             given, equals, value = clamp.partition("=")
@@ -97,9 +102,10 @@ def sample(
             ):
                 raise GensimError("write it as NAME=VALUE, once for each variable.")
             held = held.do({name: value})
-    used = draw_seed() if seed is None else seed
-    with progress_bar("Sampling") as progress:
-        write_sample(held, out, n_rows=count, seed=used, workers=workers, progress=progress)
+    with reporter(True, "Sampling") as progress:
+        write_sample(
+            held, out, n_rows=count, seed=used, workers=workers, force=force, progress=progress
+        )
     print(f"Wrote {count:,} rows to {out} with seed {used}.", file=sys.stderr)
 
 
@@ -118,23 +124,28 @@ def fit(
     fidelity: Annotated[
         bool, typer.Option(help="Fit half the rows again, and compare with the other half.")
     ] = True,
+    force: Force = False,
 ) -> None:
     """Learn a causal model from a real table.
 
     Its graph is the truth of the simulated data, not of nature. Its samples are not anonymous.
     """
-    from causal_gensim.formats.models import json_path
+    from causal_gensim.formats.models import json_path, model_text
+    from causal_gensim.formats.outputs import check_file, output_file
     from causal_gensim.formats.tables import describe_types, load_table
+    from causal_gensim.formats.text import write_text
     from causal_gensim.generators.fitting.learning import MIN_ROWS
     from causal_gensim.recipes.loading import load_settings
     from causal_gensim.recipes.schema import FitSettings
     from causal_gensim.resimulation.fitting import fit_table
 
     wanted, path = load_settings(settings or (), FitSettings, "--set"), json_path(out)
+    check_file(path, force=force)
     real = load_table(table, target, **dict(wanted.read))
     print(describe_types(real.types), file=sys.stderr)
     model = fit_table(real, seed=seed, **dict(wanted.fit))
-    cg.save_model(model, path)
+    with output_file(path, force=force) as new:
+        write_text(new, model_text(model))
     graph = model.graph
     print(f"Saved {out}: {len(graph):,} variables and {graph.number_of_edges():,} edges.")
     if real.target is not None:

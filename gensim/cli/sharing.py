@@ -1,17 +1,16 @@
 """The commands that take a release to other platforms, and that compare methods."""
 
 import re
-from datetime import datetime
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import causal_gensim as cg
-from causal_gensim.cli.app import ReleaseFolder, Scheduler, app
-from causal_gensim.cli.display import progress_bar
+from causal_gensim.cli.app import Force, ReleaseFolder, Scheduler, app
 from causal_gensim.cli.results import print_bench
 from causal_gensim.noise.errors import GensimError
+from causal_gensim.reports.progress import reporter
 
 export = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
 app.add_typer(
@@ -27,8 +26,7 @@ def codabench(
     ],
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="Of the competition.")] = None,
     start: Annotated[
-        datetime | None,
-        typer.Option(formats=["%Y-%m-%d"], metavar="YYYY-MM-DD", help="Today by default."),
+        str | None, typer.Option(metavar="YYYY-MM-DD", help="Today by default.")
     ] = None,
     final: Annotated[
         Path | None, typer.Option(metavar="RELEASE", help="For a second phase.")
@@ -41,6 +39,7 @@ def codabench(
             "--allow-guessable-seed", help="For trials: entrants could rebuild the answers."
         ),
     ] = False,
+    force: Force = False,
 ) -> None:
     """Write a competition bundle, ready to upload."""
     cg.export_codabench(
@@ -52,6 +51,7 @@ def codabench(
         days=days,
         daily_entries=daily_entries,
         allow_guessable_seed=allow_guessable_seed,
+        force=force,
     )
     print(f"Wrote {out}. It holds the answers: upload it, and give it to nobody else.")
 
@@ -64,6 +64,7 @@ def causalbench(
         list[str] | None,
         typer.Option("--task-id", metavar="TASK=ID.VERSION", help="As CausalBench gave them."),
     ] = None,
+    force: Force = False,
 ) -> None:
     """Write zips of datasets, tasks, metrics and example models."""
     ids = {}
@@ -73,7 +74,8 @@ def causalbench(
                 f"--task-id {given}: write it as TASK=ID.VERSION, such as static=7.1."
             )
         ids[found[1]] = int(found[2]), int(found[3] or 1)
-    print(f"Wrote {cg.export_causalbench(release, out, task_ids=ids)}. It holds the answers.")
+    folder = cg.export_causalbench(release, out, task_ids=ids, force=force)
+    print(f"Wrote {folder}. It holds the answers.")
 
 
 @export.command()
@@ -87,9 +89,13 @@ def croissant(
     url: Annotated[
         str | None, typer.Option("--url", metavar="URL", help="Their home page.")
     ] = None,
+    force: Force = False,
 ) -> None:
     """Write a Croissant record of the public data, with those data beside it."""
-    print(f"Wrote {cg.export_croissant(release, out, license=license, creator=creator, url=url)}.")
+    record = cg.export_croissant(
+        release, out, license=license, creator=creator, url=url, force=force
+    )
+    print(f"Wrote {record}.")
 
 
 @app.command()
@@ -107,7 +113,7 @@ def bench(
 
     Models and metrics are code, which runs with your rights.
     """
-    with progress_bar("Running") as progress:
+    with reporter(True, "Running") as progress:
         print_bench(
             cg.bench(
                 context, out, workers=workers, scheduler=scheduler, force=force, progress=progress

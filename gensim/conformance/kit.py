@@ -12,8 +12,9 @@ from typing import Any, final
 
 from causal_gensim.conformance.exact import SCORES
 from causal_gensim.conformance.inputs import inputs
-from causal_gensim.formats.text import replacing, write_text
-from causal_gensim.noise.errors import GensimError, match
+from causal_gensim.formats.outputs import output_folder
+from causal_gensim.formats.text import write_text
+from causal_gensim.noise.errors import match
 
 TOLERANCE = 1e-6
 
@@ -116,7 +117,7 @@ def cases(score: str | None = None, *, valid_only: bool = False) -> list[Case]:
     return [case for case in found if case.expected is not None or not valid_only]
 
 
-def write_cases(folder: Path) -> int:
+def write_cases(folder: Path, *, force: bool = False) -> int:
     """Write every case and their description, and return how many there are."""
     rows = (
         f"| {name} | {', '.join(inspect.signature(f).parameters)} | {f.__doc__} |\n"
@@ -124,11 +125,8 @@ def write_cases(folder: Path) -> int:
     )
     texts = {f"{case.score}/{case.name}.json": case._to_json() + "\n" for case in cases()}
     texts["README.md"] = _README + "".join(rows)
-    if (readme := folder / "README.md").is_file() and not readme.read_bytes().startswith(
-        _README[:30].encode()
-    ):
-        raise GensimError(f"{readme} would be overwritten. Choose another folder.")
-    for name, text in texts.items():
-        with replacing(folder / name) as path:
-            write_text(path, text)
+    with output_folder(folder, force=force, shared=True) as root:
+        for name, text in texts.items():
+            (root / name).parent.mkdir(exist_ok=True)
+            write_text(root / name, text)
     return len(texts) - 1

@@ -9,10 +9,11 @@ import yaml
 
 from causal_gensim.components.loading import MAPPINGS, Component, built_in
 from causal_gensim.exporting.environments import TRAIN, environments, write_dataset
-from causal_gensim.exporting.files import opened_for, write_zip
+from causal_gensim.exporting.files import exportable, write_zip
 from causal_gensim.exporting.sources import as_one_file
 from causal_gensim.formats.causalbench import CONFIG
-from causal_gensim.formats.text import PathLike, new_folder, write_text
+from causal_gensim.formats.outputs import output_folder
+from causal_gensim.formats.text import PathLike, as_path, write_text
 from causal_gensim.noise.errors import match
 from causal_gensim.noise.records import whole
 from causal_gensim.releases.release import Release
@@ -33,6 +34,7 @@ def export_causalbench(
     out: PathLike,
     *,
     task_ids: Mapping[str, tuple[int, int]] | None = None,
+    force: bool = False,
 ) -> Path:
     """Write zips for CausalBench into the folder `out`, and return that. They hold the answers.
 
@@ -41,11 +43,13 @@ def export_causalbench(
     task_ids
         For any task (static, temporal, blanket, prediction), the id and version that CausalBench
         gave it, which its models and metrics must name. The default, 1 and 1, serves offline.
+    force
+        Replace an earlier export in `out`.
     """
-    opened, path = opened_for(release, out)
+    opened, path = exportable(release), as_path(out)
     ids = {match("task", name, MAPPINGS): pair for name, pair in (task_ids or {}).items()}
     tasks: dict[str, list[str]] = {}
-    with new_folder(path) as root:
+    with output_folder(path, force=force) as root:
         for environment in environments(opened):
             name = f"{opened.name}_train" if environment.name == TRAIN else environment.name
             write_dataset(

@@ -13,10 +13,11 @@ from PIL import Image, ImageDraw
 
 from causal_gensim.auditing.baselines import baseline
 from causal_gensim.auditing.secrets import seed_finding
-from causal_gensim.exporting.files import opened_for, write_zip
+from causal_gensim.exporting.files import exportable, write_zip
 from causal_gensim.exporting.sources import modules_behind
-from causal_gensim.formats.text import PathLike, new_folder, scratch_beside, write_text
-from causal_gensim.noise.errors import ReleaseError
+from causal_gensim.formats.outputs import output_file, output_folder
+from causal_gensim.formats.text import PathLike, as_path, write_text
+from causal_gensim.noise.errors import GensimError, ReleaseError
 from causal_gensim.noise.records import whole
 from causal_gensim.releases.manifest import MANIFEST, README
 from causal_gensim.releases.release import Release
@@ -60,11 +61,12 @@ def export_codabench(
     out: PathLike,
     *,
     title: str | None = None,
-    start: date | None = None,
+    start: date | str | None = None,
     final: PathLike | Release | None = None,
     days: int = 60,
     daily_entries: int = 5,
     allow_guessable_seed: bool = False,
+    force: bool = False,
 ) -> Path:
     """Write a bundle to upload, and return its path: a .zip, or else a folder to edit and zip.
 
@@ -73,17 +75,19 @@ def export_codabench(
     Parameters
     ----------
     start
-        The first day, in UTC; by default today.
+        The first day, in UTC, as a date or as ``"2027-03-01"``; by default today.
     final
         A release of the same recipe and seed with another `phase`. It becomes a second phase, which
         opens after `days` days.
+    force
+        Replace an earlier bundle at `out`.
     """
-    first, path = opened_for(release, out)
-    phases = {"development": first} | (
-        {} if final is None else {"final": opened_for(final, out)[0]}
-    )
+    first, path = exportable(release), as_path(out)
+    phases = {"development": first}
+    if final is not None:
+        phases["final"] = exportable(final)
     _check(phases, allow_guessable_seed)
-    columns, opening = _columns(first), start or datetime.now(UTC).date()
+    columns, opening = _columns(first), _first_day(start)
     competition: dict[str, Any] = {
         "version": 2,
         "title": title or f"The {first.name} challenge",
@@ -100,8 +104,9 @@ def export_codabench(
     }
     whole("days", days, 1, 10_000)
     daily = whole("daily_entries", daily_entries, 1)
-    with (scratch_beside if (zipped := path.suffix.lower() == ".zip") else new_folder)(path) as top:
-        root = top / "bundle" if zipped else top
+    zipped = path.suffix.lower() == ".zip"
+    with (output_file if zipped else output_folder)(path, force=force) as new:
+        root = new.parent / "bundle" if zipped else new
         for k, (name, own) in enumerate(phases.items()):
             task, phase = _write_phase(own, root, name, columns)
             # As text, since Codabench drops the time of day from a YAML timestamp.
@@ -116,9 +121,17 @@ def export_codabench(
         write_text(root / "competition.yaml", yaml.safe_dump(competition, sort_keys=False))
         _draw_logo(root / "logo.png")
         if zipped:
-            write_zip(root, top / "bundle.zip")
-            (top / "bundle.zip").replace(path)
+            write_zip(root, new)
     return path
+
+
+def _first_day(start: date | str | None) -> date:
+    if start is None:
+        return datetime.now(UTC).date()
+    try:
+        return start if isinstance(start, date) else date.fromisoformat(start.strip())
+    except (ValueError, AttributeError):
+        raise GensimError(f"start is {start!r}; write it as YYYY-MM-DD.") from None
 
 
 def _check(phases: Mapping[str, Release], allow_guessable_seed: bool) -> None:

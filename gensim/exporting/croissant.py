@@ -9,8 +9,15 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from causal_gensim.exporting.files import column_names, labelled_rows, opened_for, write_table
-from causal_gensim.formats.text import PathLike, csv_text, inert, new_folder, write_text
+from causal_gensim.exporting.files import (
+    column_names,
+    experiment_rows,
+    exportable,
+    labelled_rows,
+    write_table,
+)
+from causal_gensim.formats.outputs import check_folder, output_folder
+from causal_gensim.formats.text import PathLike, as_path, csv_text, inert, write_text
 from causal_gensim.noise.errors import listing
 from causal_gensim.recipes.loading import load_recipe
 from causal_gensim.releases.manifest import sha256
@@ -65,15 +72,19 @@ def export_croissant(
     license: str | None = None,
     creator: str | None = None,
     url: str | None = None,
+    force: bool = False,
 ) -> Path:
     """Write a record, with the public data in a folder beside it, and return the record's path.
 
     `out` is a .json file, or a folder to hold croissant.json. `license` and `url` are addresses.
+    `force` replaces an earlier record and its data.
     """
-    opened, path = opened_for(release, out)
+    opened, path = exportable(release), as_path(out)
     record = path if path.suffix.lower() in (".json", ".jsonld") else path / RECORD
     data, files, sets = f"{record.stem}_data", [], []
-    with new_folder(record.parent / data) as folder:
+    check_folder(record.parent, force=force, names=[record.name])
+    with output_folder(record.parent, force=force, shared=True) as root:
+        (folder := root / data).mkdir()
         for name, types in (_clips if opened.kind == "video" else _tables)(opened, folder):
             sets.append(_record_set(name, types) | {"description": _described(opened, name)})
         for file in sorted(part for part in folder.rglob("*") if part.is_file()):
@@ -90,7 +101,7 @@ def export_croissant(
         }
         said = _about(opened) | {key: value for key, value in given.items() if value}
         text = json.dumps(said | {"distribution": files, "recordSet": sets}, indent=2)
-        write_text(record, text + "\n")
+        write_text(root / record.name, text + "\n")
     if absent := [f"--{key}" for key in given if not given[key]]:
         log.warning("Before you publish the record, give %s.", listing(absent))
     return record
@@ -99,6 +110,8 @@ def export_croissant(
 def _tables(release: Release, folder: Path) -> Iterator[tuple[str, dict[str, str]]]:
     names = column_names(release)
     tables = {"train": (names, labelled_rows(release, release._train_stem()))}
+    if mask := experiment_rows(release):
+        tables["train_manipulated"] = names[: release.manifest["features"]], mask
     for name in release.sets:
         if release._data_name(f"{name}_test").startswith("public/"):
             tables[name] = names[: release.manifest["features"]], release._batches(f"{name}_test")
@@ -123,6 +136,8 @@ def _clips(release: Release, folder: Path) -> Iterator[tuple[str, dict[str, str]
 def _described(release: Release, name: str) -> str:
     if name == "clips":
         return "The training clips. Each file has its frames at /X/value/X/value."
+    if name == "train_manipulated":
+        return "For each cell of the training rows, 1 if it was manipulated."
     if name not in release.sets:
         return "The training rows, with any target last. A state is given as its number, from 0."
     manipulated = release.manipulated(name)

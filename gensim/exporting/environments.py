@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import yaml
 
-from causal_gensim.exporting.files import column_names, labelled_rows, write_table
+from causal_gensim.exporting.files import column_names, experiment_rows, labelled_rows, write_table
 from causal_gensim.formats.causalbench import CONFIG, STATIC, TABLE, TEMPORAL
 from causal_gensim.formats.graph_tables import Edge, adjacency_text
 from causal_gensim.formats.graphs import as_graph
@@ -119,6 +119,11 @@ def write_dataset(
         told = f"public/{environment.name}_feat.manip" in release.manifest["files"]
         clamped = set(release.manipulated(environment.name) if told else ())
         flags("manipulated", (k in clamped for k in range(1, len(features) + 1)))
+    if (environment.name == TRAIN or "prediction" in tasks) and (mask := experiment_rows(release)):
+        table("train_manipulated", features, mask)
+    calibrants = [row["kind"] == "calibrant" for row in release._table("columns")]
+    if any(calibrants):
+        flags("calibrants", calibrants)
     name = f"{release.name}_train" if environment.name == TRAIN else environment.name
     config = {"type": "dataset", "name": name, "source": "causal-gensim", "url": "NA"}
     config["description"] = (

@@ -1,4 +1,4 @@
-"""What the exports share: where they may write, zips, and a release's rows as CSV."""
+"""What the exports share: zips, and a release's rows as CSV."""
 
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -6,20 +6,19 @@ from pathlib import Path
 
 import numpy as np
 
-from causal_gensim.formats.text import PathLike, as_path, csv_text
+from causal_gensim.formats.readers import read_cells
+from causal_gensim.formats.text import PathLike, csv_text
 from causal_gensim.formats.writers import number_lines
 from causal_gensim.noise.errors import ReleaseError
 from causal_gensim.noise.records import Floats
 from causal_gensim.releases.release import Release, open_release
 
 
-def opened_for(release: PathLike | Release, out: PathLike) -> tuple[Release, Path]:
-    opened, path = open_release(release), as_path(out)
+def exportable(release: PathLike | Release) -> Release:
+    opened = open_release(release)
     if opened._bare:
         raise ReleaseError(f"{opened.path} is a plain See.4C folder. Export a release.")
-    if path.resolve().is_relative_to(opened.path.resolve()):
-        raise ReleaseError(f"{path} lies inside the release. Choose a place outside it.")
-    return opened, path
+    return opened
 
 
 def write_zip(folder: Path, path: Path) -> None:
@@ -49,6 +48,12 @@ def labelled_rows(release: Release, stem: str) -> Iterator[Floats]:
     for cells in release._batches(stem):
         yield np.c_[cells, targets[start : start + len(cells)]] if len(targets) else cells
         start += len(cells)
+
+
+def experiment_rows(release: Release) -> Iterator[Floats] | None:
+    """Return a 1 for each training cell that was manipulated, if there are experiments."""
+    name = f"public/{release._train_stem()}.manip"
+    return read_cells(release._file(name)) if name in release.manifest["files"] else None
 
 
 def write_table(path: Path, names: Sequence[str], batches: Iterable[Floats]) -> list[bool]:

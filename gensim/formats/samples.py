@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from causal_gensim.formats.outputs import output_file
 from causal_gensim.formats.room import MOST_CELL_BYTES, check_room, estimate
-from causal_gensim.formats.text import scratch_beside
 from causal_gensim.formats.writers import (
     WRITERS,
     Field,
@@ -16,7 +16,7 @@ from causal_gensim.formats.writers import (
 from causal_gensim.generators.engine import batch_rows, in_order, spans, thread_count
 from causal_gensim.generators.lagged.model import LaggedModel
 from causal_gensim.generators.model import Model, sample_stream
-from causal_gensim.noise.errors import GensimError, located, match
+from causal_gensim.noise.errors import located, match
 from causal_gensim.noise.records import whole
 from causal_gensim.noise.streams import MAX_ROWS
 
@@ -28,6 +28,7 @@ def write_sample(
     n_rows: int,
     seed: int,
     workers: int | None,
+    force: bool,
     progress: Callable[[int, int], None],
 ) -> None:
     """Write the rows of `model.sample` in the format that the suffix of `path` names."""
@@ -62,10 +63,8 @@ def write_sample(
                 append(encoded)
                 yield first + done
 
-    with scratch_beside(path) as top:
-        if path.is_dir():
-            raise GensimError(f"{path} is a folder, and is never replaced. Choose another name.")
-        (new := top / "new").parent.mkdir()
+    with output_file(path, force=force) as new:
+        top = new.parent
         check_room(
             top,
             n_rows * MOST_CELL_BYTES * len(fields),
@@ -85,6 +84,3 @@ def write_sample(
             else write(new, 0, n_rows, threads)
         ):
             progress(done, n_rows)
-        if sharded:
-            path.unlink(missing_ok=True)
-        new.replace(path)

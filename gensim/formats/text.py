@@ -6,6 +6,7 @@ import io
 import os
 import re
 import shutil
+import tempfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -70,38 +71,39 @@ def write_text(path: Path, text: str) -> None:
 
 
 @contextmanager
-def scratch_beside(path: Path) -> Iterator[Path]:
-    """Yield an unused name, and afterwards remove any file or folder that has it."""
-    partial = path.absolute().parent / f".partial-{os.getpid()}-{path.name}"
+def writing_to(path: Path) -> Iterator[None]:
+    """Report a failure of the disk as a failure to write `path`."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            yield partial
-        finally:
-            shutil.rmtree(partial) if partial.is_dir() else partial.unlink(missing_ok=True)
+        yield
     except OSError as error:
         raise GensimError(f"{path}: cannot write it ({error.strerror or error}).") from None
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a file name to write to, which takes the place of `path` only if all goes well."""
-    with scratch_beside(path) as partial:
-        yield partial
-        partial.replace(path)
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """Yield a new, hidden folder on the disk of `path`, and afterwards remove it."""
+    with writing_to(path):
+        nearest = next(top for top in (path.resolve(), *path.resolve().parents) if top.is_dir())
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=nearest) as scratch:
+            yield Path(scratch)
+
+
+def put_in_place(new: Path, path: Path) -> None:
+    """Rename `new` to `path`. A link there stays a link, and a file's permissions stay too."""
+    (path := path.resolve()).parent.mkdir(parents=True, exist_ok=True)
+    if path.is_file() and new.is_dir():
+        path.unlink()
+    elif path.is_file():
+        shutil.copymode(path, new)
+    new.replace(path)
 
 
 @contextmanager
-def new_folder(path: Path) -> Iterator[Path]:
-    """Yield a folder to fill, whose content moves to `path` only if all goes well."""
-    with scratch_beside(path) as partial:
-        if path.exists() and not (path.is_dir() and not any(path.iterdir())):
-            raise GensimError(f"{path} exists and is not empty. Choose a new folder.")
-        partial.mkdir()
-        yield partial
-        path.mkdir(exist_ok=True)
-        for part in list(partial.iterdir()):
-            shutil.move(part, path)
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a file name to write to, which takes the place of `path` only if all goes well."""
+    with scratch_beside(path) as scratch:
+        yield (new := scratch / (path.name or "new"))
+        put_in_place(new, path)
 
 
 def inert(cell: str) -> str:

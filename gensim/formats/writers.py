@@ -128,8 +128,10 @@ class Hdf5Writer(Writer):
 
         options = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
         options.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY)
-        with h5py.File(path, "w") as file:
-            file["columns"] = np.array([field.name for field in self.fields], h5py.string_dtype())
+        names = np.array([field.name for field in self.fields], h5py.string_dtype())
+        # Through a Python file, a full disk is an OSError, and leaves HDF5 itself in working order.
+        with path.open("w+b") as raw, h5py.File(raw, "w") as file:
+            file["columns"] = names
             matrix = file.create_dataset("X", (rows, len(self.fields)), self.dtype, dcpl=options)
             return int(matrix.id.get_offset())
 

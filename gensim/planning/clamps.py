@@ -18,10 +18,10 @@ from causal_gensim.recipes.schema import MAX_EXPERIMENTS, Pick, Recipe
 
 
 class Regime(NamedTuple):
-    """A test set or an experiment: its clamps, its model, and its recipe with the clamps named."""
+    """A test set or an experiment: its clamps, what they put in, and its recipe with them named."""
 
     clamps: dict[str, Any]
-    model: Model
+    mechanisms: dict[str, Mechanism]
     resolved: Any
 
 
@@ -34,6 +34,7 @@ def experiments_and_sets(
     stream: Stream,
 ) -> tuple[list[Regime], list[Regime]]:
     wishes: list[tuple[str, int, Any, dict[str, Any]]] = []
+    role, position = roles(model, target), {name: k for k, name in enumerate(model.variables)}
     for key in ("experiments", "test_sets"):
         for k, wanted in enumerate(getattr(recipe, key)):
             with origin.at(key, k, "clamps"):
@@ -41,16 +42,9 @@ def experiments_and_sets(
             if wanted.pick:
                 with origin.at(key, k, "pick"):
                     own = stream.child(key, str(k))
-                    chosen |= dict.fromkeys(
-                        picked(
-                            roles(model, target),
-                            model._parents,
-                            wanted.pick,
-                            {*chosen, *probes},
-                            own,
-                        )
-                    )
-            chosen = {name: chosen[name] for name in model.variables if name in chosen}
+                    taken = {*chosen, *probes}
+                    chosen |= dict.fromkeys(picked(role, model._parents, wanted.pick, taken, own))
+            chosen = {name: chosen[name] for name in sorted(chosen, key=position.__getitem__)}
             if key == "test_sets" or not (wanted.one_at_a_time and chosen):
                 wishes.append((key, k, wanted, chosen))
                 continue
@@ -68,10 +62,10 @@ def experiments_and_sets(
     for key, k, wanted, chosen in wishes:
         clamps = dict.fromkeys(probes if getattr(wanted, "probes", "") == "random" else ()) | chosen
         with origin.at(key, k, "clamps"):
-            changed = model.do(
+            changed = model._after(
                 {n: Replace(Randomized(laws[n])) if v is None else v for n, v in clamps.items()}
             )
-        spelled: Any = {n: _spelled(value, changed.mechanisms[n]) for n, value in chosen.items()}
+        spelled: Any = {n: _spelled(value, changed[n]) for n, value in chosen.items()}
         if all(value is None for value in chosen.values()):
             spelled = list(chosen)
         resolved = wanted.model_copy(update={"clamps": spelled, "pick": None})
@@ -135,7 +129,7 @@ def picked(
             strict=True,
         )
     }
-    married = {name for name in pools["children"] if role.keys() & set(parents[name])}
+    married = {name for name in pools["children"] if any(p in role for p in parents[name])}
     pools["children_with_spouses"] = [name for name in pools["children"] if name in married]
     pools["children_without_spouses"] = [name for name in pools["children"] if name not in married]
     chosen: list[str] = []

@@ -57,9 +57,11 @@ class Instrument:
         if recipe.measurement_noise:
             with origin.at("measurement_noise"):
                 self._add_noise(recipe.measurement_noise)
+        self.missing = recipe.missing
         if recipe.missing:
             with origin.at("missing"):
-                self._add_gaps(recipe.missing, stream.child("missing"))
+                own = stream.child("missing")
+                self.missing = self._add_gaps(recipe.missing, own, recipe.format_version)
         self._add(self._one_hot)
         rounding = recipe.quantise
         if rounding and rounding.scale == "column":
@@ -118,7 +120,9 @@ class Instrument:
 
     def _chosen(self, names: list[str] | None) -> list[int]:
         shown = {f.variable for f in self._features if f.kind != "calibrant"}
-        wanted = shown if names is None else {match("feature", n, sorted(shown)) for n in names}
+        wanted = shown
+        if names is not None:
+            wanted = {n if n in shown else match("feature", n, sorted(shown)) for n in names}
         return [k for k, name in self._names.items() if name in wanted]
 
     def _one_hot(self, cells: Column, rows: Rows) -> None:
@@ -138,23 +142,59 @@ class Instrument:
         self._add(measurement.add_noise(sds, self._names))
         self._add(measurement.misread(sizes, self._names, wanted.misread))
 
-    def _add_gaps(self, wanted: MissingRecipe, stream: Stream) -> None:
+    def _add_gaps(self, wanted: MissingRecipe, stream: Stream, version: int) -> MissingRecipe:
+        """Return the keys with each cause of gaps named."""
+        if wanted.depends_on != "nothing" and not wanted.strength:
+            raise RecipeError("with a strength of 0 the gaps depend on nothing. Raise it.")
         chosen = self._chosen(wanted.variables)
         drivers = {k: k for k in chosen}
         if wanted.depends_on == "others":
-            first = {self._names[k]: k for k in self._chosen(None)}
-            names = stream.shuffled(first)
-            gappy = {self._names[k] for k in chosen}
-            if wanted.variables is None:
-                gappy.difference_update(names[: -(-len(names) // 4)])
-            complete = [first[name] for name in names if name not in gappy]
-            if not (complete and gappy):
-                raise RecipeError("gaps that depend on others need a feature without gaps too.")
-            turn = {name: k % len(complete) for k, name in enumerate(names)}
-            drivers = {k: complete[turn[self._names[k]]] for k in chosen if self._names[k] in gappy}
+            column = {self._names[k]: k for k in self._chosen(None)}
+            if wanted.causes is None:
+                causes = self._drawn_causes(wanted, column, stream, version)
+            else:
+                causes = self._named_causes(wanted, column, version)
+            drivers = {
+                k: column[causes[self._names[k]]] for k in chosen if self._names[k] in causes
+            }
+            wanted = wanted.model_copy(update={"causes": causes})
         strength = 0 if wanted.depends_on == "nothing" else wanted.strength
         self._add(measurement.blank(self._pilot, drivers, self._names, wanted.share, strength))
         self._gaps = True
+        return wanted
+
+    def _drawn_causes(
+        self, wanted: MissingRecipe, column: dict[str, int], stream: Stream, version: int
+    ) -> dict[str, str]:
+        """Give each feature with gaps a complete one that varies. Version 1 took constants too."""
+        names = stream.shuffled(column)
+        fit = [name for name in names if version == 1 or self._varies(column[name])]
+        gappy = {self._names[k] for k in self._chosen(wanted.variables)}
+        if wanted.variables is None:
+            gappy.difference_update(fit[: -(-len(names) // 4)])
+        complete = [name for name in fit if name not in gappy]
+        if not (complete and gappy):
+            raise RecipeError(
+                "gaps that depend on others need a feature that varies and is left without gaps."
+            )
+        return {name: complete[k % len(complete)] for k, name in enumerate(names) if name in gappy}
+
+    def _named_causes(
+        self, wanted: MissingRecipe, column: dict[str, int], version: int
+    ) -> dict[str, str]:
+        def feature(name: str) -> str:
+            return name if name in column else match("feature", name, column)
+
+        causes = {feature(name): feature(cause) for name, cause in (wanted.causes or {}).items()}
+        if wanted.variables is not None and set(map(feature, wanted.variables)) != causes.keys():
+            raise RecipeError("variables and causes name different features. Leave one empty.")
+        for cause in dict.fromkeys(causes.values()):
+            if cause in causes or not (version == 1 or self._varies(column[cause])):
+                raise RecipeError(f"{cause} must vary and have no gaps, to cause gaps in others.")
+        return causes
+
+    def _varies(self, column: int) -> bool:
+        return bool(np.fmin.reduce(self._pilot[column]) < np.fmax.reduce(self._pilot[column]))
 
     def _add_grid(self, grid: GridRecipe) -> None:
         calibrants = [k for k, feature in enumerate(self._features) if feature.kind == "calibrant"]

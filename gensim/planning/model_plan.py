@@ -1,21 +1,20 @@
 """Planning a release whose rows are drawn from a model."""
 
-from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from causal_gensim.generators.engine import Sampler
 from causal_gensim.generators.graphs import relatives
-from causal_gensim.generators.layout import Batch, Column
+from causal_gensim.generators.layout import Batch
+from causal_gensim.generators.manipulations import Replace
 from causal_gensim.generators.marginals import state_shares
 from causal_gensim.generators.model import Model
 from causal_gensim.noise.errors import RecipeError
 from causal_gensim.noise.measurement import Rows
-from causal_gensim.noise.streams import PILOT, Draws, Stream
-from causal_gensim.planning.clamps import Regime, experiments_and_sets, roles
-from causal_gensim.planning.features import Feature, choose_features, column_numbers, on_grid
+from causal_gensim.noise.streams import PILOT, Stream
+from causal_gensim.planning.clamps import experiments_and_sets, roles
+from causal_gensim.planning.experiments import Mixture
+from causal_gensim.planning.features import choose_features, on_grid
 from causal_gensim.planning.instrument import Instrument
 from causal_gensim.planning.plan import Block, Plan, SetPlan, Split
 from causal_gensim.planning.sources import model_and_target, stored_model_keys
@@ -28,7 +27,7 @@ from causal_gensim.recipes.schema import NO_TARGET, Recipe
 def plan_model(recipe: Recipe, given: Model | None, origin: Origin) -> Plan:
     """`given` is the recipe's own model, if it has one."""
     stream = Stream.of(recipe.seed, "release")
-    model, target = model_and_target(recipe, given, origin, stream)
+    model, target, records = model_and_target(recipe, given, origin, stream)
     with origin.at("positive" if recipe.positive else "target"):
         name = target or ""
         states = model._layout.states.get(name)
@@ -64,10 +63,12 @@ def plan_model(recipe: Recipe, given: Model | None, origin: Origin) -> Plan:
     for k, (wanted, regime) in enumerate(zip(recipe.test_sets, regimes, strict=True)):
         own, rows = stream.child("test", recipe.phase, str(k)), wanted.rows or recipe.test_rows
         touched = frozenset(regime.clamps).union(probes if wanted.probes != "natural" else ())
+        with origin.at("test_sets", k, "clamps"):
+            changed = model.do({name: Replace(new) for name, new in regime.mechanisms.items()})
         blanket, adversary, relevant = None, None, []
         if target is not None:
-            blanket = regime.model.markov_blanket(target)
-            lineal, connected = relatives(regime.model._parents, target)
+            blanket = changed.markov_blanket(target)
+            lineal, connected = relatives(changed._parents, target)
             real = frozenset(model.variables if probes else ()).difference(probes)
             levels = blanket, blanket | lineal, connected
             relevant = [real.union(level if wanted.probes == "natural" else ()) for level in levels]
@@ -78,12 +79,10 @@ def plan_model(recipe: Recipe, given: Model | None, origin: Origin) -> Plan:
                 from causal_gensim.probes.models import Adversary
 
                 donors = own.child("donors")
-                adversary = Adversary(regime.model, name, list(probes), wanted.strength, donors)
+                adversary = Adversary(changed, name, list(probes), wanted.strength, donors)
                 blanket = None
-            test = split(regime.model._sampler(own), own, rows, adversary=adversary)
-        twins = (
-            split(model._sampler(own, twin_of=regime.model), own, rows) if wanted.twins else None
-        )
+            test = split(changed._sampler(own), own, rows, adversary=adversary)
+        twins = split(model._sampler(own, twin_of=changed), own, rows) if wanted.twins else None
         sets.append(
             SetPlan(
                 f"{recipe.name}{k}",
@@ -93,7 +92,7 @@ def plan_model(recipe: Recipe, given: Model | None, origin: Origin) -> Plan:
                 wanted.disclosed,
                 blanket,
                 relevant,
-                regime.model,
+                changed,
                 own,
             )
         )
@@ -102,7 +101,7 @@ def plan_model(recipe: Recipe, given: Model | None, origin: Origin) -> Plan:
     train = split(model._sampler(own), own, recipe.train_rows, training=True)
     if experiments:
         with origin.at("experiments"):
-            mixture = _Mixture(model, experiments, features, own)
+            mixture = Mixture(model, experiments, features, own)
 
         def block(start: int, size: int) -> Block:
             batch, record = mixture.rows(start, size)
@@ -116,6 +115,7 @@ def plan_model(recipe: Recipe, given: Model | None, origin: Origin) -> Plan:
         "positive": [str(state) for state in task.positive] or None,
         "test_sets": [regime.resolved for regime in regimes],
         "experiments": [regime.resolved for regime in experiments],
+        "missing": instrument.missing,
     }
     if recipe.probes:
         settled["probes"] = recipe.probes.model_copy(update={"design": designs.FILE})
@@ -130,7 +130,7 @@ def plan_model(recipe: Recipe, given: Model | None, origin: Origin) -> Plan:
             (cause, effect, 0) for effect in model.mechanisms for cause in model._parents[effect]
         ],
         model=model,
-        probes={"kinds": probes} if probes else None,
+        records=records | (designs.design_record({"kinds": probes}) if probes else {}),
     )
 
 
@@ -149,34 +149,3 @@ def _with_probes(
     from causal_gensim.probes.models import probe_model
 
     return probe_model(model, target, designs.options_of(recipe.probes), stream.child("probes"))
-
-
-class _Mixture:
-    """Training rows of which each comes from one experiment, or else from the natural model."""
-
-    def __init__(
-        self,
-        model: Model,
-        experiments: Sequence[Regime],
-        features: Sequence[Feature],
-        stream: Stream,
-    ) -> None:
-        self._bounds = np.cumsum([regime.resolved.share for regime in experiments]) * 2**32
-        if self._bounds[-1] > 2**32 + 1:
-            raise RecipeError(
-                f"the shares sum to {self._bounds[-1] / 2**32:g}. Keep them within 1."
-            )
-        self._samplers = [m._sampler(stream) for m in (*(e.model for e in experiments), model)]
-        self._clamped = np.zeros((len(features), len(self._samplers)), np.int8)
-        for k, regime in enumerate(experiments):
-            self._clamped[np.array(column_numbers(features, regime.clamps), int) - 1, k] = 1
-        self._key = stream.child("experiments").key("")
-
-    def rows(self, start: int, size: int) -> tuple[Batch, Column]:
-        which = np.searchsorted(self._bounds, Draws(self._key, start, size).words(), "right")
-        batch = self._samplers[-1].layout.allocate(size)
-        for k in np.unique(which):
-            places = np.flatnonzero(which == k)
-            part = self._samplers[k].at(start + places)
-            batch.codes[:, places], batch.values[:, places] = part.codes, part.values
-        return batch, self._clamped[:, which]

@@ -13,6 +13,12 @@ from causal_gensim.planning.features import Feature
 from causal_gensim.planning.tasks import Task
 from causal_gensim.recipes.schema import Recipe
 
+Records = dict[str, Callable[[], bytes]]
+"""Files for private/, beside the recipe and the model, that spare ever reading the sources again.
+
+Each is made only when it is written.
+"""
+
 
 class Block(NamedTuple):
     """Some rows of a split, with an array row for each column of its files."""
@@ -60,7 +66,7 @@ class Plan:
     edges: Sequence[tuple[str, str, int]]
     """Cause, effect and lag."""
     model: Model | LaggedModel | None = None
-    probes: dict[str, Any] | None = None
+    records: Records = field(default_factory=dict)
     more_truth: dict[str, str] = field(default_factory=dict)
     """Further text files, by their path in the release."""
 

@@ -67,7 +67,7 @@ def readme(plan: Plan) -> str:
                 for test, wanted in zip(plan.sets, plan.recipe.test_sets, strict=True)
             ],
         ),
-        _PROBES * bool(plan.probes),
+        _PROBES if plan.recipe.probes else "",
         "## Files",
         "NAME is a test set's name; the training data are the same under each. A discrete feature "
         "is given as the number of its state, from 0. A missing cell is NaN or empty.",

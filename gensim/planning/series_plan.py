@@ -98,6 +98,7 @@ def plan_series(recipe: Recipe, given: Any, origin: Origin) -> Plan:
         resolved.append(wanted.model_copy(update={"clamps": spelled, "pick": None}))
     settled = {"seed": stream.seed, "target": target or NO_TARGET, "test_sets": resolved}
     settled |= {"steps": None, "train_rows": train_rows, "test_rows": test_rows}
+    settled["missing"] = instrument.missing
     return Plan(
         recipe=recipe.model_copy(update=settled | stored_model_keys(recipe, origin)),
         task=Task("series"),

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,8 +15,11 @@ from causal_gensim.generators.random_models import random_model
 from causal_gensim.noise.errors import RecipeError
 from causal_gensim.noise.streams import Stream
 from causal_gensim.planning.clamps import variable
+from causal_gensim.planning.plan import Records
+from causal_gensim.probing import stored_tables
 from causal_gensim.recipes.loading import Origin
 from causal_gensim.recipes.schema import MODEL_KEYS, NO_TARGET, SOURCES, Recipe, SelectionRecipe
+from causal_gensim.resimulation import stored_fidelity
 
 if TYPE_CHECKING:
     from causal_gensim.formats.tables import RealTable
@@ -36,15 +40,19 @@ def stored_model_keys(recipe: Recipe, origin: Origin) -> dict[str, Any]:
     """Point at the stored model, and keep the keys that made it only as a record."""
     made = recipe.model_dump(include=set(MODEL_KEYS), exclude_none=True)
     made = json.loads(json.dumps({key: value for key, value in made.items() if value}, default=str))
-    if "table" in made and (table := origin.path(made["table"], "table")).exists():
-        made["table"] = str(table.resolve())  # For the audit, wherever that is run.
     cleared = {key: Recipe.model_fields[key].default for key in MODEL_KEYS}
-    return cleared | {"model": "model.json", "made_with": made or recipe.made_with}
+    return cleared | {"model": "model.json", "made_with": (_history(recipe, origin) | made) or None}
+
+
+def _history(recipe: Recipe, origin: Origin) -> dict[str, Any]:
+    """Return how a stored recipe's model was made, unless another has been put in its place."""
+    return {} if origin.is_overridden(("model",)) else recipe.made_with or {}
 
 
 def model_and_target(
     recipe: Recipe, own: Model | None, origin: Origin, stream: Stream
-) -> tuple[Model, str | None]:
+) -> tuple[Model, str | None, Records]:
+    records: Records = {}
     given = [key for key in SOURCES if getattr(recipe, key) is not None]
     with origin.at(*given[-1:]):
         if not given:
@@ -55,12 +63,17 @@ def model_and_target(
             raise RecipeError(f"{' and '.join(given)} each give a model. Leave all but one empty.")
         if recipe.table is None:
             model = own or _generated(recipe, origin, stream.seed)
+            earlier = origin.folder / stored_fidelity.FILE
+            if "table" in _history(recipe, origin) and earlier.is_file():
+                records[stored_fidelity.FILE] = earlier.read_bytes
         else:
             from causal_gensim.resimulation.fitting import fit_table
 
             table = real_table(recipe, origin)
             options = {key: _edges(value, origin, "fit", key) for key, value in recipe.fit or ()}
             model = fit_table(table, seed=stream.seed, **options)
+            measure = partial(stored_fidelity.fidelity_content, table, stream.seed, options)
+            records[stored_fidelity.FILE] = measure
             recipe = recipe.model_copy(update={"target": table.target or recipe.target})
     if recipe.hidden:
         with origin.at("hidden"):
@@ -87,12 +100,16 @@ def model_and_target(
             raise RecipeError(f"{target} is hidden. Pick an observed variable.")
         if model.variables == (target,):
             raise RecipeError(f"{target} is the only observed variable, which leaves no features.")
-    return model, target
+    return model, target, records
 
 
 def real_table(recipe: Recipe, origin: Origin) -> "RealTable":
     from causal_gensim.formats.tables import EXAMPLE, describe_types, load_table
 
+    if Path(recipe.table or "").name == stored_tables.FILE:
+        raise RecipeError(
+            "a release's stored table cannot be fitted. Name the table that it came from."
+        )
     source = recipe.table if recipe.table == EXAMPLE else origin.path(recipe.table or "", "table")
     untargeted = (recipe.target or "").lower() == NO_TARGET
     table = load_table(source, None if untargeted else recipe.target, **dict(recipe.read or ()))
@@ -110,10 +127,10 @@ def _generated(recipe: Recipe, origin: Origin, seed: int) -> Model:
     target = None if (recipe.target or NO_TARGET).lower() == NO_TARGET else recipe.target
     if recipe.random:
         options = dict(recipe.random)
-        if not isinstance(graph := options["graph"], str) or Path(graph).suffix:
+        if recipe.random.has_own_graph:
             from causal_gensim.formats.graphs import own_graph
 
-            edges = own_graph(_edges(graph, origin, "random", "graph"))
+            edges = own_graph(_edges(recipe.random.graph, origin, "random", "graph"))
             options |= {"graph": edges, "n_variables": None}
         return random_model(**options, target=target, seed=seed)
     return gene_network(**dict(recipe.genes or ()), target=target or "Target", seed=seed)

@@ -10,6 +10,7 @@ from causal_gensim.planning.plans import plan_release
 from causal_gensim.planning.video_plan import STREAM, VideoPlan
 from causal_gensim.presets import preset_names
 from causal_gensim.recipes.loading import load_recipe
+from causal_gensim.recipes.unused import without_unused
 from causal_gensim.releases.release import Release, open_release
 from causal_gensim.scoring.video import Step, stored_steps
 
@@ -32,7 +33,8 @@ def video_steps(
         if (release := open_release(source)).kind != "video" or keys:
             raise GensimError(f"{release.path} must be a video release, with no seed or overrides.")
         return stored_steps(release)
-    if not isinstance(plan := plan_release(*load_recipe(source, keys)), VideoPlan):
+    recipe, origin = load_recipe(source, keys)
+    if not isinstance(plan := plan_release(without_unused(recipe, origin), origin), VideoPlan):
         raise GensimError("that recipe makes no video. Start from the preset video.")
     return _planned(plan)
 

@@ -1,15 +1,17 @@
 """Planning a release whose rows are a real table's, with probes."""
 
+import contextlib
 import hashlib
 import logging
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from causal_gensim.formats.tables import EXAMPLE
 from causal_gensim.generators.graphs import relatives
 from causal_gensim.generators.layout import States
-from causal_gensim.noise.errors import RecipeError
+from causal_gensim.noise.errors import GensimError, RecipeError, match
 from causal_gensim.noise.measurement import Rows
 from causal_gensim.noise.streams import Stream
 from causal_gensim.planning.features import Feature, on_grid
@@ -17,22 +19,25 @@ from causal_gensim.planning.instrument import Instrument
 from causal_gensim.planning.plan import Block, Plan, SetPlan, Split
 from causal_gensim.planning.sources import real_table
 from causal_gensim.planning.tasks import choose_task
-from causal_gensim.probes.splits import fitted_sizes, stratified
+from causal_gensim.probes.splits import MIN_ROWS, fitted_sizes, stratified
 from causal_gensim.probes.tables import Cells, TableProbes, permutation
-from causal_gensim.probing import designs
+from causal_gensim.probing import designs, stored_tables
 from causal_gensim.probing.adding import gappy_columns, table_cells
 from causal_gensim.recipes.loading import Origin
 from causal_gensim.recipes.schema import ProbesRecipe, Recipe
 
 log = logging.getLogger(__name__)
 _MODEL_ONLY = ("model", "random", "genes", "hidden", "confounders", "selection", "experiments")
+_SIZES = (("train_rows",), ("test_rows",), ("test_sets",), ("seed",), ("probes", "share_rows"))
+PHASES = ("development", "final")
 
 
 def plan_table(recipe: Recipe, wanted: ProbesRecipe, origin: Origin) -> Plan:
     stream = Stream.of(recipe.seed, "release")
     _refuse_model_keys(recipe, origin)
     with origin.at("table"):
-        cells, digest = _cells(recipe, origin)
+        table = _typed_table(recipe, origin)
+    cells, digest = _one_hot(table) if recipe.one_hot else table, _digest(table)
     target, states = cells.target, cells.states[cells.target]
     with origin.at("positive" if recipe.positive else "target"):
         task = choose_task(
@@ -40,7 +45,12 @@ def plan_table(recipe: Recipe, wanted: ProbesRecipe, origin: Origin) -> Plan:
         )
     with origin.at("train_rows"):
         sizes = _sizes(recipe, wanted, cells.size)
-    train_rows, *test_rows = stratified(cells, sizes, stream.child("split"))
+    with origin.at("phase"):
+        final = match("phase of real rows", recipe.phase, PHASES) == "final"
+        if final and wanted.design and any(map(origin.is_overridden, _SIZES)):
+            raise RecipeError("it would show rows of the first phase. Keep its seed and its sizes.")
+        reserve = _final_sizes(sizes, cells.size) if final else []
+    train_rows, *test_rows = stratified(cells, sizes + reserve, stream.child("split"))
     with origin.at("probes"):
         if stored := designs.stored_design(wanted, origin):
             if stored.get("table_sha256") != digest:
@@ -49,6 +59,8 @@ def plan_table(recipe: Recipe, wanted: ProbesRecipe, origin: Origin) -> Plan:
                     "differs. Name the original with --set table=FILE."
                 )
             design = TableProbes.from_data(stored)
+            if list(design.mechanisms[design.label].parents) != [target]:
+                raise RecipeError("these probes were made for another target. Leave design empty.")
         else:
             options, own = designs.options_of(wanted), stream.child("probes")
             design = TableProbes.design(cells.take(train_rows), gappy_columns(cells), options, own)
@@ -92,10 +104,15 @@ def plan_table(recipe: Recipe, wanted: ProbesRecipe, origin: Origin) -> Plan:
     # The real columns' graph is unknown, so they all count as connected to the target.
     graph = dict.fromkeys([*real, design.label], (target,)) | {target: ()} | causes
     linked = relatives(graph, target)[1]
-    sets = []
+    sets, counts = [], []
     for k, test in enumerate(recipe.test_sets):
-        own, natural = stream.child("test", str(k)), test.probes == "natural"
-        rows = test_rows[0][: test.rows or sizes[1]] if wanted.share_rows else test_rows[k]
+        own = stream.child("final" if final else "test", str(k))
+        natural, blocks = (
+            test.probes == "natural",
+            test_rows[len(sizes) - 1 :] if final else test_rows,
+        )
+        counts.append(min(test.rows or sizes[1], sizes[1]) if wanted.share_rows else sizes[k + 1])
+        rows = blocks[0 if wanted.share_rows else k][: counts[k]]
         part = with_probes(rows[permutation(own, "", len(rows))], own, test.probes, test.strength)
         touched = frozenset(() if natural else design.probes)
         relevant = [real.union(level if natural else ()) for level in (near, near, linked)]
@@ -103,17 +120,18 @@ def plan_table(recipe: Recipe, wanted: ProbesRecipe, origin: Origin) -> Plan:
             SetPlan(f"{recipe.name}{k}", split(part, own), None, touched, False, None, relevant)
         )
 
-    source = recipe.table or ""
     resolved = {
         "seed": stream.seed,
-        "table": source if source == EXAMPLE else str(origin.path(source, "table").resolve()),
+        "table": stored_tables.FILE,
+        "read": None,
+        "missing": instrument.missing,
         "target": target,
         "positive": [str(state) for state in task.positive] or None,
         "train_rows": sizes[0],
         "test_rows": sizes[-1],
         "test_sets": [
-            t.model_copy(update={"rows": s.split.rows})
-            for t, s in zip(recipe.test_sets, sets, strict=True)
+            test.model_copy(update={"rows": count})
+            for test, count in zip(recipe.test_sets, counts, strict=True)
         ],
         "probes": wanted.model_copy(update={"design": designs.FILE}),
     }
@@ -129,7 +147,8 @@ def plan_table(recipe: Recipe, wanted: ProbesRecipe, origin: Origin) -> Plan:
         train=split(training, stream.child("train")),
         sets=sets,
         edges=edges,
-        probes={"table_sha256": digest, **design.to_data()},
+        records=designs.design_record({"table_sha256": digest, **design.to_data()})
+        | {stored_tables.FILE: partial(stored_tables.table_content, table)},
     )
 
 
@@ -139,7 +158,6 @@ def _refuse_model_keys(recipe: Recipe, origin: Origin) -> None:
         places += [
             ("test_sets", k, key) for key in ("clamps", "pick", "twins") if getattr(test, key)
         ]
-    places += [("phase",)] * (recipe.phase != Recipe.model_fields["phase"].default)
     if places:
         raise RecipeError(
             f"{origin.describe(places[0])}: this needs a model, as real rows cannot be changed or "
@@ -147,32 +165,52 @@ def _refuse_model_keys(recipe: Recipe, origin: Origin) -> None:
         )
 
 
-def _cells(recipe: Recipe, origin: Origin) -> tuple[Cells, str]:
-    """Return the table, one-hot if the recipe asks, and a hash that is blind to its file format."""
-    table = real_table(recipe, origin)
-    if table.target is None:
-        raise RecipeError("probes need a target. Name a column, as in --set target=NAME.")
-    cells = table_cells(table.frame, table.target)
-    columns, digest = {}, hashlib.sha256()
-    states: dict[str, States | None] = {}
+def _typed_table(recipe: Recipe, origin: Origin) -> Cells:
+    if Path(recipe.table or "").name != stored_tables.FILE:
+        table = real_table(recipe, origin)
+        if table.target is None:
+            raise RecipeError("probes need a target. Name a column, as in --set target=NAME.")
+        return table_cells(table.frame, table.target)
+    cells = stored_tables.read_stored_table(origin.path(recipe.table or "", "table"))
+    if recipe.read or recipe.target not in (None, cells.target):
+        raise RecipeError(
+            "a stored table is read already, with its target. To change read or target, name the "
+            "table that it came from."
+        )
+    return cells
+
+
+def _digest(cells: Cells) -> str:
+    """Return a hash that is blind to the table's file format."""
+    digest = hashlib.sha256()
     for name, column in cells.columns.items():
-        labels = cells.states[name]
-        digest.update(repr((name, labels)).encode())
+        digest.update(repr((name, labels := cells.states[name])).encode())
         digest.update(
             (column.astype("<i2") if labels else np.nan_to_num(column, nan=np.inf)).tobytes()
         )
-        if recipe.one_hot and labels and len(labels) > 2 and name != cells.target:
+    return digest.hexdigest()
+
+
+def _one_hot(cells: Cells) -> Cells:
+    columns = {}
+    states: dict[str, States | None] = {}
+    for name, column in cells.columns.items():
+        labels = cells.states[name]
+        if labels and len(labels) > 2 and name != cells.target:
             for code, label in enumerate(labels):  # A missing label has no column of its own.
                 if label is not None:
                     columns[f"{name}={label}"] = (column == code).astype(np.int8)
                     states[f"{name}={label}"] = (0, 1)
         else:
             columns[name], states[name] = column, labels
-    return Cells(columns, states, cells.target), digest.hexdigest()
+    return Cells(columns, states, cells.target)
 
 
 def _sizes(recipe: Recipe, wanted: ProbesRecipe, available: int) -> list[int]:
-    """Return the number of rows to set aside for training, and for each separate test set."""
+    """Return the number of rows for training, and for each separate test set.
+
+    Sizes that are left empty make room for a final phase's test sets, where the table allows.
+    """
     train, test = (
         getattr(recipe, k) if k in recipe.model_fields_set else None
         for k in ("train_rows", "test_rows")
@@ -181,5 +219,23 @@ def _sizes(recipe: Recipe, wanted: ProbesRecipe, available: int) -> list[int]:
     if wanted.share_rows and len(tests) > 1:
         log.warning("The test sets share rows, so comparing them shows which columns are real.")
         tests = [max(size or 0 for size in tests) or None]
-    ideal = [wanted.ideal_rows[0], *[wanted.ideal_rows[1]] * len(tests)]
-    return fitted_sizes(available, [train, *tests], ideal)
+    ideal = [wanted.ideal_rows[1]] * len(tests)
+    first, *others = fitted_sizes(available, [train, *tests], [wanted.ideal_rows[0], *ideal])
+    if None in tests:
+        with contextlib.suppress(GensimError):
+            others = fitted_sizes(available - first, tests * 2, ideal * 2)[: len(tests)]
+    elif train is None:
+        first = min(first, max(available - 2 * sum(others), first // 2, MIN_ROWS))
+    return [first, *others]
+
+
+def _final_sizes(sizes: list[int], available: int) -> list[int]:
+    """Share the rows that are left among the final phase's test sets."""
+    spare, tests = available - sum(sizes), sizes[1:]
+    reserve = [size * min(spare, sum(tests)) // sum(tests) for size in tests]
+    if any(own < min(size, MIN_ROWS) for own, size in zip(reserve, tests, strict=True)):
+        raise RecipeError(
+            f"the first phase leaves {spare:,} of the table's rows, too few for new test sets. "
+            "Build it with train_rows and test_rows lower, or empty."
+        )
+    return reserve

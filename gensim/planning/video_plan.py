@@ -1,13 +1,14 @@
 """Planning a video release: which clips there are, and which frames go into which file."""
 
-import hashlib
 import itertools
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple, final
 
 import numpy as np
 
+from causal_gensim.formats.arrays import arrays_content, read_arrays
 from causal_gensim.formats.footage import footage_clips
 from causal_gensim.generators.lagged.model import LaggedModel
 from causal_gensim.generators.manipulations import Hold, Shift
@@ -16,13 +17,16 @@ from causal_gensim.generators.video.factors import FACTORS, factor_model
 from causal_gensim.noise.distributions import Normal
 from causal_gensim.noise.errors import RecipeError, listing, match
 from causal_gensim.noise.streams import Draws, Stream
+from causal_gensim.planning.plan import Records
 from causal_gensim.recipes.loading import Origin, allow_only
 from causal_gensim.recipes.schema import MAX_VIDEO_STEPS, Recipe, VideoRecipe
 
 STEPS_PER_CLIP = 3
 STREAM = "adapt"
+FOOTAGE = "footage.npz"
 
 _STEPS, _TRAIN_CLIPS = 600, 100
+_FOOTAGE_FORMAT = "causal-gensim footage"
 _PHASES = {"development": False, "feedback": False, "validation": True, "final": True}
 
 
@@ -52,7 +56,7 @@ class VideoPlan:
     """The number of clips in each training folder, oldest first, and in the stream."""
     clip: Callable[[str, int], Clip | Footage]
     model: LaggedModel | None
-    footage_digest: str = ""
+    records: Records = field(default_factory=dict)
 
     def clips(self) -> list[tuple[str, int]]:
         return [(folder, k) for folder, count in self.counts.items() for k in range(count)]
@@ -174,10 +178,10 @@ def _clamper(video: VideoRecipe, model: LaggedModel) -> Callable[[Stream], Clamp
 
 
 def _of_footage(recipe: Recipe, video: VideoRecipe, origin: Origin) -> VideoPlan:
-    source = origin.path(video.footage or "", "video", "footage").resolve()
+    source = origin.path(video.footage or "", "video", "footage")
     streamed, trained = -(-(recipe.steps or _STEPS) // STEPS_PER_CLIP), recipe.train_clips
     ideal = streamed + 2 * (trained or _TRAIN_CLIPS)
-    clips = list(itertools.islice(footage_clips(source, video.size, video.clip_frames), ideal + 1))
+    clips = list(itertools.islice(_clips_in(source, video), ideal + 1))
     if recipe.steps is None:
         streamed = min(streamed, len(clips) - 2 * trained if trained else -(-len(clips) // 2))
     spare = min(len(clips) - streamed, 2 * (trained or _TRAIN_CLIPS))
@@ -193,10 +197,20 @@ def _of_footage(recipe: Recipe, video: VideoRecipe, origin: Origin) -> VideoPlan
         "Xm1": clips[spare // 2 : spare],
         STREAM: clips[spare:last],
     }
-    video = video.model_copy(update={"footage": str(source)})
+    video = video.model_copy(update={"footage": FOOTAGE})
     counts = {name: len(own) for name, own in folders.items()}
     resolved = recipe.model_copy(update={"video": video})
-    digest = hashlib.sha256(b"".join(hashlib.sha256(clip).digest() for clip in clips)).hexdigest()
+    records: Records = {FOOTAGE: lambda: arrays_content(_FOOTAGE_FORMAT, {}, clips=np.stack(clips))}
     return VideoPlan(
-        resolved, video, steps, counts, lambda f, k: Footage(folders[f][k]), None, digest
+        resolved, video, steps, counts, lambda f, k: Footage(folders[f][k]), None, records
     )
+
+
+def _clips_in(source: Path, video: VideoRecipe) -> Iterable[Any]:
+    """Return the clips of video files, or those that a release has stored."""
+    if source.name != FOOTAGE:
+        return footage_clips(source, video.size, video.clip_frames)
+    clips = read_arrays(source, _FOOTAGE_FORMAT)[1]["clips"]
+    if clips.shape[1:] != (video.clip_frames, video.size, video.size):
+        raise RecipeError("its clips are cut already. For another size or length, name the videos.")
+    return list(clips)

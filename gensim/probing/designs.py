@@ -1,6 +1,7 @@
 """`private/probes.json`: the probes of a release, so that a rebuild need not design them again."""
 
 import json
+from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
 
@@ -15,8 +16,9 @@ FORMAT_VERSION = 1
 FILE = "probes.json"
 
 
-def design_text(data: dict[str, Any]) -> str:
-    return json.dumps({"format": FORMAT, "format_version": FORMAT_VERSION, **data}) + "\n"
+def design_record(data: dict[str, Any]) -> dict[str, Callable[[], bytes]]:
+    whole = {"format": FORMAT, "format_version": FORMAT_VERSION, **data}
+    return {FILE: lambda: (json.dumps(whole) + "\n").encode()}
 
 
 def stored_design(wanted: ProbesRecipe, origin: Origin) -> dict[str, Any] | None:

@@ -29,6 +29,11 @@ class Standing(NamedTuple):
     """Each independent test unit's part in the score's sampling error."""
 
 
+def printable(name: str) -> str:
+    """Spell out the bytes of a file's name that are not UTF-8, as in caf\\xe9."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
 def _children(folder: Path, graphs: bool) -> list[Path]:
     shown = (p for p in folder.iterdir() if not p.name.startswith((".", "__MACOSX")))
     found = (
@@ -46,7 +51,7 @@ def entrants(folder: Path, *, graphs: bool) -> dict[str, list[Path]]:
     found: dict[str, list[Path]] = {}
     for path in _children(folder, graphs) if folder.is_dir() else ():
         single = not path.is_dir() or any(_PART.fullmatch(part.name) for part in path.iterdir())
-        name = path.name if _stem(path) in found else _stem(path)
+        name = printable(path.name if printable(_stem(path)) in found else _stem(path))
         found[name] = [path] if single else _children(path, graphs) or [path]
     if not found:
         raise GensimError(

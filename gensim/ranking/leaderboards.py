@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from causal_gensim.formats.text import PathLike, as_path, csv_text, replacing, write_text
+from causal_gensim.formats.outputs import check_file, output_file
+from causal_gensim.formats.text import PathLike, as_path, csv_text, write_text
 from causal_gensim.generators.mechanisms.base import refuse_repeats
 from causal_gensim.noise.errors import located, match
-from causal_gensim.ranking.entrants import Standing, entrants, last_complete
+from causal_gensim.ranking.entrants import Standing, entrants, last_complete, printable
 from causal_gensim.releases.release import Release, open_release
 
 LEVEL = 0.05
@@ -23,6 +24,7 @@ def rank(
     *,
     quartiles: bool = False,
     out: PathLike | None = None,
+    force: bool = False,
 ) -> dict[str, Any]:
     """Rank each entrant's last complete entry on one release or several.
 
@@ -34,6 +36,8 @@ def rank(
         Give only each entrant's quartile, as participants saw during the challenge.
     out
         A .csv or .html file to write as well.
+    force
+        Replace that file if it exists.
 
     Returns
     -------
@@ -48,6 +52,7 @@ def rank(
     if out is not None:
         with located(out):
             match("file type", Path(out).suffix, (".csv", ".html"))
+        check_file(as_path(out), force=force)
     boards = {name: _board(release, folder) for name, release in zip(names, opened, strict=True)}
     result: dict[str, Any] = {
         "releases": boards,
@@ -58,7 +63,8 @@ def rank(
             board["ranked"] = _quartiles(board["ranked"])
         result["overall"] = result["overall"] and _quartiles(result["overall"])
     if out is not None:
-        _write(result, as_path(out))
+        with output_file(as_path(out), force=force) as path:
+            _write(result, path)
     return result
 
 
@@ -72,15 +78,15 @@ def _board(release: Release, folder: Path) -> dict[str, Any]:
         standings |= {name: standing} if standing else {}
         for entry, reason in failures.items():
             place = entry.relative_to(folder).as_posix()
-            failed.append(
-                {"entrant": name, "entry": place, "reason": reason.replace(str(entry), place)}
-            )
+            reason = printable(reason.replace(str(entry), place))
+            failed.append({"entrant": name, "entry": printable(place), "reason": reason})
     order = sorted(standings.items(), key=lambda pair: sign * pair[1].score)
     ranks, rows = _ranks([sign * standing.score for _, standing in order]), []
     for k, (name, own) in enumerate(order):
         p_next = _p_value(own, order[k + 1][1]) if k + 1 < len(order) else None
+        place = printable(own.entry.relative_to(folder).as_posix())
         rows.append(
-            {"rank": ranks[k], "entrant": name, "entry": own.entry.relative_to(folder).as_posix()}
+            {"rank": ranks[k], "entrant": name, "entry": place}
             | {key: own.score, **own.figures}
             | {"p_best": _p_value(own, order[0][1]) if k else None, "p_next": p_next}
             | {"gap_to_next": None if p_next is None else "real" if p_next < LEVEL else "noise"}
@@ -151,5 +157,4 @@ def _write(result: Mapping[str, Any], path: Path) -> None:
         rows = [{"table": title} | row for title, table in tables_of(result) for row in table]
         titles = list(dict.fromkeys(key for row in rows for key in row))
         text = csv_text([titles, *([row.get(key) for key in titles] for row in rows)])
-    with replacing(path) as partial:
-        write_text(partial, text)
+    write_text(path, text)

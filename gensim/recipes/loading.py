@@ -30,6 +30,14 @@ class Origin:
     folder: Path = Path()
     lines: dict[Place, int] = field(default_factory=dict)
     overridden: set[Place] = field(default_factory=set)
+    preset: bool = False
+    files: list[Path] = field(default_factory=list)
+    """Those that the recipe has been found to name."""
+
+    def is_overridden(self, place: Place) -> bool:
+        """Say whether an override set this place, something around it or something in it."""
+        spelled = _spelling(place)
+        return any(own[: len(spelled)] == spelled[: len(own)] for own in self.overridden)
 
     def describe(self, place: Place) -> str:
         spelled = _spelling(place)
@@ -48,13 +56,16 @@ class Origin:
         """Resolve a path: from the recipe's folder, or as typed if it came as an override."""
         path = as_path(given)
         typed = any(place[:length] in self.overridden for length in (1, 2))
-        return path if typed else self.folder / path
+        self.files.append(path if typed else self.folder / path)
+        return self.files[-1]
 
 
 def load_recipe(
     source: PathLike | Mapping[str, Any], overrides: Mapping[str, Any]
 ) -> tuple[Recipe, Origin]:
     """Return the checked recipe from a preset's name, a YAML file or a mapping."""
+    if not (isinstance(overrides, Mapping) and all(isinstance(key, str) for key in overrides)):
+        raise RecipeError("overrides must map recipe keys to values.")
     data, origin, name = _read(source)
     for key, value in overrides.items():
         with located(f"cannot set {key}", RecipeError):
@@ -144,7 +155,7 @@ def _read(source: PathLike | Mapping[str, Any]) -> tuple[dict[str, Any], Origin,
     path = as_path(source)
     if isinstance(source, str) and source.lower() in preset_names():
         name = source.lower()
-        return parse_yaml(preset_text(name))[0], Origin(f"preset {name}"), name
+        return parse_yaml(preset_text(name))[0], Origin(f"preset {name}", preset=True), name
     if not path.suffix and not path.exists():
         raise RecipeError(f"{unknown('preset', str(source), preset_names())} Or give a YAML file.")
     return *read_yaml_file(path), path.stem

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -13,7 +14,7 @@ from causal_gensim.generators.model import Model
 from causal_gensim.noise.errors import unknown
 from causal_gensim.noise.records import Record
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_ROWS = 10**13
 MAX_TEST_SETS = 1000
 MAX_EXPERIMENTS = 2000
@@ -195,6 +196,10 @@ class RandomRecipe(Section):
     noise: str = "normal"
     target_states: int = 2
 
+    @property
+    def has_own_graph(self) -> bool:
+        return not isinstance(self.graph, str) or bool(Path(self.graph).suffix)
+
 
 class GenesRecipe(Section):
     """The arguments of `gene_network`."""
@@ -309,6 +314,7 @@ class MissingRecipe(Section):
     )
     strength: float = 1.5
     variables: Names | None = None
+    causes: dict[str, str] | None = None
 
 
 class GridRecipe(Section):
@@ -365,3 +371,7 @@ class Recipe(Section):
     private_test_data: bool = False
     needs: str | None = None
     made_with: dict[str, Any] | None = None
+
+    @property
+    def has_real_rows(self) -> bool:
+        return self.table is not None and self.probes is not None and self.fit is None

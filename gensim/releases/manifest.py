@@ -8,12 +8,12 @@ from typing import Any
 
 from causal_gensim import __version__
 from causal_gensim.formats.json_text import check_format, read_json
+from causal_gensim.formats.outputs import MANIFEST as MANIFEST
+from causal_gensim.formats.outputs import RELEASE_FORMAT
 from causal_gensim.formats.text import write_text
 from causal_gensim.noise.errors import ReleaseError, located
 
-FORMAT = "causal-gensim release"
-FORMAT_VERSION = 1
-MANIFEST = "private/manifest.json"
+FORMAT_VERSION = 2
 README = "public/README.md"
 REPORT = "private/report.html"
 _KEYS = {"name": str, "data_format": str, "task": dict, "sets": dict, "files": dict}
@@ -34,7 +34,7 @@ def files_in(root: Path) -> list[str]:
 def write_manifest(root: Path, summary: dict[str, Any], digests: Mapping[str, str]) -> None:
     """`digests` has the checksums that are known already."""
     manifest = {
-        "format": FORMAT,
+        "format": RELEASE_FORMAT,
         "format_version": FORMAT_VERSION,
         "package_version": __version__,
         **summary,
@@ -52,7 +52,7 @@ def read_manifest(root: Path) -> dict[str, Any]:
         )
     with located(root / MANIFEST, ReleaseError):
         manifest = read_json(root / MANIFEST)
-        check_format(manifest, FORMAT, FORMAT_VERSION)
+        check_format(manifest, RELEASE_FORMAT, FORMAT_VERSION)
         for key, kind in _KEYS.items():
             if not isinstance(manifest.get(key), kind):
                 raise ReleaseError(f"{key!r} is missing or damaged. Rebuild the release.")

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-from sklearn.metrics import pairwise_distances_argmin_min
-from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.metrics import pairwise_distances_argmin_min, roc_auc_score
+from sklearn.model_selection import StratifiedKFold
 
 from causal_gensim.formats.tables import RealTable, load_table
+from causal_gensim.generators.engine import in_order, thread_count
 from causal_gensim.generators.fitting.learning import MIN_ROWS
 from causal_gensim.noise.errors import ModelError
 from causal_gensim.noise.records import Floats
@@ -23,7 +24,7 @@ MAX_ROWS = 5000
 
 LEAST_DISTANCE_RATIO = 0.9
 _CORRELATED_COLUMNS = 500
-_FOREST = {"n_estimators": 100, "min_samples_leaf": 3, "random_state": 0, "n_jobs": -1}
+_FOREST = {"n_estimators": 100, "min_samples_leaf": 3, "random_state": 0}
 
 
 def fidelity(
@@ -77,7 +78,8 @@ def compare(table: RealTable, seed: int | None, options: dict[str, Any]) -> dict
             place = frame.columns.get_loc(target)
             figures["target_score"] = _target_score(cells, test, place, nominal[place])
         for key, value in figures.items():
-            report.setdefault(key, {})[name] = value
+            # A release stores these, and the last bits of a sum differ between processors.
+            report.setdefault(key, {})[name] = None if value is None else round(value, 6)
     return report | {"verdict": _verdict(report)}
 
 
@@ -97,8 +99,14 @@ def _coded(real: pd.DataFrame, rows: pd.DataFrame) -> Any:
 
 def _detection(first: Floats, second: Floats) -> float:
     labels, folds = np.repeat([0, 1], len(first)), StratifiedKFold(3, shuffle=True, random_state=0)
-    forest, cells = RandomForestClassifier(**_FOREST), np.vstack([first, second])
-    return float(cross_val_score(forest, cells, labels, cv=folds, scoring="roc_auc").mean())
+    cells = np.vstack([first, second])
+
+    def auc(fold: tuple[Any, Any]) -> float:
+        forest = RandomForestClassifier(**_FOREST).fit(cells[fold[0]], labels[fold[0]])
+        return float(roc_auc_score(labels[fold[1]], forest.predict_proba(cells[fold[1]])[:, 1]))
+
+    # The folds share the threads: one forest on several would add its trees in any order.
+    return float(np.mean(list(in_order(auc, folds.split(cells, labels), thread_count(None)))))
 
 
 def _marginal_error(first: Floats, second: Floats, nominal: Sequence[bool] | Any) -> float:
@@ -138,9 +146,9 @@ def _target_score(train: Floats, test: Floats, place: int, nominal: bool) -> flo
     if not x.size:
         return None
     forest = (RandomForestClassifier if nominal else RandomForestRegressor)(
-        max_features="sqrt", **_FOREST
+        max_features="sqrt", n_jobs=-1, **_FOREST
     )
-    forest.fit(x, train[:, place])
+    forest.fit(x, train[:, place]).set_params(n_jobs=1)
     if nominal:
         chances = np.zeros((len(test), int(max(train[:, place].max(), test[:, place].max())) + 1))
         chances[:, forest.classes_.astype(int)] = forest.predict_proba(unseen)

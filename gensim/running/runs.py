@@ -1,16 +1,17 @@
 """`run`: run and score a code submission."""
 
-import contextlib
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from causal_gensim.formats.text import PathLike, as_path, replacing, write_text
+from causal_gensim.formats.outputs import check_folder, output_folder
+from causal_gensim.formats.text import PathLike, as_path, write_text, writing_to
 from causal_gensim.noise.errors import GensimError, located
 from causal_gensim.noise.records import number
 from causal_gensim.releases.release import Release, open_release
+from causal_gensim.reports.progress import Progress, reporter
 from causal_gensim.running.video import run_video
 from causal_gensim.running.workspaces import workspace
 from causal_gensim.scoring.video import video_figures
@@ -27,7 +28,8 @@ def run(
     cpu_seconds: float | None = None,
     timeout: float | None = None,
     python: str | None = None,
-    progress: Callable[[int, int], None] | None = None,
+    force: bool = False,
+    progress: Progress = None,
 ) -> dict[str, Any]:
     """Run an entrant's folder or zip, and return its scores with the ``"cpu_seconds"`` it used.
 
@@ -47,6 +49,10 @@ def run(
         The wall-clock seconds that any one call may take; by default as many as the budget.
     python
         The interpreter that the entry gets as ``python``; by default this one.
+    force
+        Replace an earlier entry's files in `out`.
+    progress
+        True for a progress bar, or a function of the steps done and their total.
     """
     opened, source = open_release(release), as_path(code)
     if opened.kind in ("graph", "series") or not (opened.sets or opened.kind == "video"):
@@ -54,10 +60,13 @@ def run(
     default = default_budget(opened)
     budget = number("cpu_seconds", default if cpu_seconds is None else cpu_seconds, 0.01)
     wait = number("timeout", budget if timeout is None else timeout, 0.01, 1e8)
-    folder, advance = None if out is None else as_path(out), progress or (lambda *_: None)
+    folder = None if out is None else as_path(out)
     if folder:
-        clear_scores(folder)
-    with tempfile.TemporaryDirectory(prefix="gensim-") as kept:
+        clear_scores(folder, _answer_files(opened), force=force)
+    with (
+        reporter(progress, "Running") as advance,
+        tempfile.TemporaryDirectory(prefix="gensim-") as kept,
+    ):
         script = "predict.sh" if opened.kind == "video" else "test.sh"
         with located(source), workspace(source, script, python) as space:
             if opened.kind == "video":
@@ -68,8 +77,8 @@ def run(
 
                 referee = Referee(opened, space, budget, wait)
                 result = referee.check(Path(kept), advance) | {"cpu_seconds": referee.used}
-        if folder and write_scores(result, folder):
-            shutil.copytree(kept, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        if folder:
+            write_results(result, folder, Path(kept).iterdir(), force=force)
     return result
 
 
@@ -78,19 +87,31 @@ def default_budget(release: Release) -> int:
     return max(60, int(release.manifest["steps"])) if release.kind == "video" else TABULAR_SECONDS
 
 
-def clear_scores(folder: Path) -> None:
-    """Remove an earlier entry's scores, lest they pass for those of one that fails."""
-    with contextlib.suppress(OSError):
-        if b"\nDuration: " in (folder / SCORES).read_bytes():
-            (folder / SCORES).unlink()
+def _answer_files(release: Release) -> list[str]:
+    if release.kind == "video":
+        return [f"Y{step}.h5" for step in range(release.manifest["steps"])]
+    endings = ("test.predict", "feat.ulist", "feat.slist")
+    return [f"{name}_{ending}" for name in release.sets for ending in endings]
 
 
-def write_scores(result: dict[str, Any], folder: Path) -> bool:
-    """Write scores.txt, if the entry has earned a score."""
+def clear_scores(folder: Path, answers: Iterable[str], *, force: bool) -> None:
+    """Check the folder, and remove an earlier entry's scores, lest they pass for this one's."""
+    check_folder(folder, force=force, names=[SCORES, *answers])
+    with writing_to(path := folder / SCORES):
+        if path.exists() and b"\nDuration: " in path.read_bytes():
+            path.unlink()
+
+
+def write_results(
+    result: dict[str, Any], folder: Path, answers: Iterable[Path], *, force: bool
+) -> None:
+    """Write scores.txt and copy the entry's answers, if it has earned a score."""
     title, value = (
         ("RMSE", result["rmse"]) if "rmse" in result else ("Tscore", result["mean_tscore"])
     )
-    if value is not None:
-        with replacing(folder / SCORES) as path:
-            write_text(path, f"{title}: {value:.12f}\nDuration: {result['cpu_seconds']:.3f}\n")
-    return value is not None
+    if value is None:
+        return
+    with output_folder(folder, force=force, shared=True) as root:
+        write_text(root / SCORES, f"{title}: {value:.12f}\nDuration: {result['cpu_seconds']:.3f}\n")
+        for path in answers:
+            shutil.copyfile(path, root / path.name)

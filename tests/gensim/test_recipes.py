@@ -60,7 +60,7 @@ def test_a_recipe_as_typed_builds_the_same_release(gensim):
         ("seed: 5", "hidden: [Wet]", "Wet is hidden"),
         ("seed: 5", "positive: [no, yes]", "every state"),
         ("seed: 5", "test_rows: 5", "line 5: 'test_rows' is given twice"),
-        ("seed: 5", "format_version: 2", "Upgrade"),
+        ("seed: 5", "format_version: 99", "Upgrade"),
         ("seed: 5", "seed: !!python/object/apply:os.getpid []", "tags"),
         ("seed: 5", "seed: [5", "not valid YAML"),
         ("seed: 5", "seed: " + "[" * 40 + "]" * 40, "limit of 32 levels"),
@@ -104,3 +104,26 @@ def test_set_reaches_nested_keys(gensim):
     assert gensim("build", "lucas", *(f"--set={setting}" for setting in settings)).status == 0
     assert cg.open_release("datasets_out/x").manipulated(3) == [3, 10]
     assert not Path("datasets_out/x/public/x1_feat.manip").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("lucas read.separator=;", "read: this has no effect without the key table"),
+        ("lucas fit.max_parents=2", "fit: this has no effect without the key table"),
+        ("lucas test_sets.1.strength=0.5", "unless probes is adversarial"),
+        ("lucas missing.strength=2", "unless depends_on"),
+        ("lucas experiments=[{share:\t0.5}]", "without clamps or pick"),
+        ("lucas made_with.a=1", "only records"),
+        ("lucap probes.share_rows=true", "unless the rows are real"),
+        ("random random.graph=g.csv random.n_variables=5", "with your own graph"),
+        ("random target=none random.target_states=3", "without a target"),
+        ("resim fit.graph=g.csv fit.max_parents=2", "with a whole graph"),
+        ("video video.footage=clips video.camera_noise=0.1", "with footage"),
+        ("series train_rows=9 test_rows=9 steps=5", "while train_rows and test_rows"),
+    ],
+)
+def test_a_key_without_effect_is_refused(line, message, gensim):
+    preset, *settings = line.split(" ")
+    done = gensim("build", preset, *(f"--set={setting}" for setting in settings))
+    assert done.status == 2 and message in done.err

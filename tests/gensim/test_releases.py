@@ -262,3 +262,35 @@ def test_a_model_cannot_bring_a_clamped_target(lucas, tmp_path):
 def test_python_values_are_stored_as_they_were_understood(lucas, tmp_path):
     clamps = {"Smoking": True, "Allergy": np.int64(0), "Anxiety": 1.0}
     assert cg.verify(build(tmp_path, lucas, "Lung_Cancer", test_sets=[{"clamps": clamps}])) == []
+
+
+@pytest.mark.parametrize("selection", [None, {"S": 1}])
+def test_each_experiment_gives_the_rows_of_its_own_model(selection, tmp_path):
+    """With one seed, a row is that of a model which has its experiment's clamps built in."""
+    mechanisms = {"A": cg.Linear(), "B": cg.Linear({"A": 1}), "C": cg.Linear({"B": 1})}
+    mechanisms |= {"D": cg.Linear(), "S": cg.Logistic({"B": 1}), "T": cg.Logistic({"C": 1})}
+    model = cg.Model(mechanisms, selection=selection)
+    turned = {"A": cg.Replace(cg.Linear({"C": 2})), "B": 1}
+    clamps = [{"B": cg.Randomize(cg.Uniform())}, {"B": cg.Shift(1), "D": 4}, turned, {"C": 2}]
+    keys = {"train_rows": 400, "test_sets": []}
+    experiments = [{"clamps": own, "share": 0.2} for own in clamps]
+    mixed = build(tmp_path, model, "T", experiments=experiments, **keys)
+    cells, mask = mixed.train()[0], np.loadtxt(mixed.path / "public/network_train.manip")
+    names = mixed.columns["variable"]
+    for own in [*clamps, {}]:
+        rows = (mask == names.isin(own).to_numpy()).all(axis=1)
+        alone = build(tmp_path, model.do(own), "T", **keys).train()[0]
+        assert share_fits(rows, 0.2) and np.array_equal(cells[rows], alone[rows])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_gaps_depend_on_a_feature_that_varies(seed, tmp_path):
+    flat = {f"K{k}": cg.Linear(noise=cg.Normal(sd=0)) for k in range(6)}
+    model = cg.Model(flat | {"A": cg.Linear(), "B": cg.Linear(), "T": cg.Logistic({"A": 1})})
+    missing = {"share": 0.3, "depends_on": "others", "variables": ["B"]}
+    release = build(tmp_path, model, "T", seed, missing=missing, train_rows=2000)
+    frame = pd.DataFrame(release.train()[0], columns=release.columns["variable"])
+    # At random this would be 0, give or take 0.02.
+    assert frame["A"].corr(frame["B"].isna()) > 0.4 and cg.verify(release) == []
+    with pytest.raises(cg.GensimError, match="a feature that varies"):
+        build(tmp_path, model, "T", missing=missing | {"variables": ["A", "B"]})

@@ -50,7 +50,7 @@ def test_shards_change_no_row(format, tmp_path):
 
 
 def test_a_large_sample_is_a_folder_and_none_is_replaced(gensim, lucas, monkeypatch):
-    line = ("sample", "lucas", "--seed", 1, "-o", "s.parquet", "-n")
+    line = ("sample", "lucas", "--force", "--seed", 1, "-o", "s.parquet", "-n")
     monkeypatch.setattr(writers, "SHARD_CELLS", 1)
     for rows, parts in ((10, 0), (1024, 0), (4097, 5)):
         assert gensim(*line, rows).status == 0
@@ -96,16 +96,61 @@ def test_a_build_goes_on_with_its_drawn_seed(format, error, call, tmp_path, monk
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a", "b"]
 
 
-@pytest.mark.parametrize("change", ["seed", "damage"])
-def test_shards_of_another_plan_or_damaged_ones_are_not_used(change, tmp_path, monkeypatch):
+def interrupted(folder, monkeypatch, **options):
     with (
         failing(monkeypatch, jobs, "_do", 9, KeyboardInterrupt()),
         pytest.raises(KeyboardInterrupt),
     ):
-        build(tmp_path / "a", seed=6 if change == "seed" else 5, workers=1)
+        build(folder, workers=1, **options)
+
+
+def test_damaged_shards_are_not_used(tmp_path, monkeypatch):
+    interrupted(tmp_path / "a", monkeypatch)
     piece = next(tmp_path.rglob("cells-1"))
     piece.write_bytes(piece.read_bytes()[:-9])
     assert contents(build(tmp_path / "a").path) == contents(build(tmp_path / "b").path)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"seed": 6}, "seed was 5 and is 6"),
+        ({"seed": None, "force": True}, "seed was 5 and is empty"),
+        ({"overrides": {"test_sets.1.rows": 33}}, "test_sets.1.rows was empty and is 33"),
+    ],
+)
+def test_another_request_never_discards_shards(options, message, tmp_path, monkeypatch):
+    interrupted(tmp_path / "a", monkeypatch)
+    before = contents(tmp_path)
+    with pytest.raises(cg.GensimError, match=message):
+        build(tmp_path / "a", **options)
+    assert contents(tmp_path) == before
+
+
+def test_going_on_needs_no_generator_and_notices_a_changed_source(tmp_path, monkeypatch):
+    (edges := tmp_path / "edges.csv").write_text("cause,effect\nA,Target\nTarget,B\nC,B\n")
+    options = {"overrides": {"random.graph": edges, "random.n_variables": None}}
+    expected = contents(build(tmp_path / "b", **options).path)
+    interrupted(tmp_path / "a", monkeypatch, **options)
+    edges.write_text("cause,effect\nA,Target\n")
+    with pytest.raises(cg.GensimError, match=r"edges\.csv has changed"):
+        build(tmp_path / "a", **options)
+    edges.unlink()
+    assert contents(build(tmp_path / "a", **options).path) == expected
+
+
+@pytest.mark.parametrize("number", [errno.ENOLCK, errno.EOPNOTSUPP])
+def test_a_file_system_without_flock_still_keeps_two_builds_apart(number, tmp_path, monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(number, "No locks here")
+
+    def second(done, total):
+        with pytest.raises(cg.GensimError, match="another build"):
+            build(tmp_path / "a")
+
+    build(tmp_path / "b")  # The kernels are then loaded.
+    monkeypatch.setattr("filelock.FileLock.acquire", refuse)
+    assert contents(build(tmp_path / "a", progress=second).path) == contents(tmp_path / "b")
 
 
 KILLED = """
