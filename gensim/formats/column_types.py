@@ -64,6 +64,11 @@ def convert(name: str, column: pd.Series, wanted: str | None, spelling: Spelling
         values = column.to_numpy(np.float64, na_value=np.nan)
         if column.dtype.kind == "f" or not (abs(values) >= 2**53).any():
             return _numeric(name, values, wanted, spelling)
+    european = spelling.separator not in (None, ",") and spelling.decimal != "."
+    if european and wanted != "category" and pd.api.types.is_string_dtype(column):
+        values = numerals.plain_decimal_commas(column, spelling.missing)
+        if values is not None:
+            return _numeric(name, values, wanted, spelling)._replace(decimal_comma=True)
     declared = column.dtype == "category"
     try:
         codes, found = (

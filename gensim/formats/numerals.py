@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Collection
+from decimal import Decimal
+from typing import Any
 
 from causal_gensim.noise.errors import GensimError
 
@@ -68,7 +70,31 @@ def is_code(word: str) -> bool:
     """Say whether a word is digits that a float would not keep: a leading zero, or too many."""
     if not word.isdecimal() or len(word) == 1:
         return False
-    return word[0] == "0" or len(word) > 300 or (len(word) > 15 and int(word) != float(word))
+    if word[0] == "0" or len(word) > 300:
+        return True
+    # A float is written either exactly or in its fewest digits.
+    return len(word) > 15 and int(word) not in (float(word), Decimal(repr(float(word))))
+
+
+def plain_decimal_commas(cells: Any, missing: Collection[str]) -> Any:
+    """Return a Series of text as floats, if it plainly has decimal commas, or else None.
+
+    This gives what `number` does for each cell, many times faster.
+    """
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    def matching(pattern: str) -> Any:
+        return pc.match_substring_regex(words, pattern)
+
+    words = pa.array(cells, pa.large_string(), from_pandas=True)
+    if not pc.any(matching(r"\d,(\d\d?|\d{4,})$|^-?0,")).as_py():
+        return None
+    words = pc.if_else(pc.is_in(pc.utf8_lower(words), pa.array(list(missing))), None, words)
+    if not pc.all(matching(r"^-?\d+(,\d+)?([eE][-+]?\d+)?$")).as_py():
+        return None
+    values = pc.replace_substring(words, ",", ".").cast(pa.float64())
+    return values.to_numpy(zero_copy_only=False)
 
 
 def refuse_mixed_units(words: Collection[str]) -> None:

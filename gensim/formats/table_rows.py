@@ -1,6 +1,7 @@
 """Which rows and columns of a table hold data, and which way round it is."""
 
 import logging
+import math
 import re
 import unicodedata
 from collections.abc import Callable
@@ -9,12 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from causal_gensim.formats.numerals import number
 from causal_gensim.generators.mechanisms.base import refuse_repeats
 from causal_gensim.noise.errors import GensimError
 
 log = logging.getLogger(__name__)
 
 _RULE = "[-=_*:+~\u2013\u2014]*[-=_*\u2013\u2014][-=_*:+~\u2013\u2014]*"
+_SUMMARIES = ("total", "subtotal", "mean", "average", "median")
 _NAMES_VARIABLES = re.compile(
     r"(?i)(gene|probe|probe.?set|transcript|protein|feature|variable|ensembl|hugo)s?"
     r"(.?(id|name|symbol))?|id_ref|symbol"
@@ -55,11 +58,11 @@ def tidy(
     if len(kept) < frame.shape[1] or len(rows) < len(frame):
         frame, blank = frame.iloc[rows, kept], blank[rows][:, kept]
     frame = frame.set_axis(titles, axis=1).set_axis(rows)
-    if place is not None and texts:
-        _refuse_other_rows(frame, blank, place)
     if texts and _ends_in_totals(frame):
         log.warning("Left out the last row, as it holds the totals of the others.")
-        return frame.iloc[:-1].infer_objects()
+        frame, blank = frame.iloc[:-1].infer_objects(), blank[:-1]
+    if place is not None and texts:
+        _refuse_other_rows(frame, blank, place)
     return frame
 
 
@@ -68,7 +71,7 @@ def _words(cells: pd.Series) -> pd.Series:
 
 
 def _refuse_other_rows(frame: pd.DataFrame, blank: Any, place: Callable[[int], str]) -> None:
-    """Refuse a repeated header, a ruled line and a note, each of which would become an example."""
+    """Refuse a repeated header, a ruled line, a summary or a note, which would be an example."""
 
     def refusal(row: int, what: str) -> GensimError:
         return GensimError(f"{place(int(row))} {what}. Remove it.")
@@ -94,6 +97,10 @@ def _refuse_other_rows(frame: pd.DataFrame, blank: Any, place: Callable[[int], s
         if digits or longest > 2:
             raise refusal(ruled[0], "is a row of dashes")
 
+    labels = _words(frame.iloc[:, 0]).str.lower()
+    if len(frame) > 10 and labels.iloc[-1] in _SUMMARIES and not labels.duplicated().iloc[-1]:
+        raise refusal(len(frame) - 1, "seems to sum up the other rows")
+
     if frame.shape[1] > 2:
         alone = np.flatnonzero(blank[:, 1:].all(axis=1))
         for row in alone[:100]:
@@ -108,9 +115,12 @@ def _ends_in_totals(frame: pd.DataFrame) -> bool:
     words = (str(cell).strip(" :").lower() for cell in frame.iloc[-1])
     if len(frame) < 4 or not {"total", "totals", "grand total", "sum"}.intersection(words):
         return False
-    numbers = frame.select_dtypes("number").astype(float)
-    sums = numbers.iloc[:-1].sum()
-    return bool((np.isclose(sums, numbers.iloc[-1], 1e-4, 0) & (sums != 0)).any())
+    for _, column in frame.items():
+        for mark in ".," if column.dtype.kind == "O" else ".":
+            *parts, total = (number(str(cell).strip(), mark) or 0 for cell in column)
+            if total and math.isclose(sum(parts), total, rel_tol=1e-4):
+                return True
+    return False
 
 
 def transposed(frame: pd.DataFrame) -> pd.DataFrame:
@@ -129,9 +139,18 @@ def refuse_variables_in_rows(frame: pd.DataFrame) -> None:
     if (
         _NAMES_VARIABLES.fullmatch(frame.columns[0])
         or all(_GENE.fullmatch(str(cell)) for cell in first[:20])
+        or (frame.columns[0] in ("column 1", "Unnamed: 0") and _are_gene_symbols(first[:200]))
         or all(map(_SAMPLE.fullmatch, frame.columns[1:]))
     ) and _words(first).nunique() > 0.9 * len(first):
         raise GensimError(
             f"its first column, {frame.columns[0]!r}, seems to name a variable in each row. Set "
             "the option transpose to true if so, or to false if each row is an example."
         )
+
+
+def _are_gene_symbols(labels: pd.Series) -> bool:
+    """Say whether labels are like TP53, BRCA1 and EGFR, and not like S1, S2 and S3."""
+    symbols = [re.fullmatch(r"([A-Z][A-Za-z]*)(\d[-\w]*)?", str(label)) for label in labels]
+    stems = [symbol[1] for symbol in symbols if symbol]
+    numbered = sum(1 for symbol in symbols if symbol and symbol[2])
+    return len(stems) > 0.8 * len(labels) and numbered > len(labels) / 4 and len(set(stems)) > 8

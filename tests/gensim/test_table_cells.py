@@ -111,6 +111,24 @@ def test_a_row_that_is_no_example_is_named(read, extra, message, at):
         read("\n".join(["Title", *LINES[:at], "", *extra, *LINES[at:]]))
 
 
+def test_a_last_row_that_sums_up_the_others(read):
+    text = "k;x\n" + "a;1,5\nb;NA\nb;-2,25\n" * 5
+    np.testing.assert_equal(read(text + "Total;-3,75\n")["x"], [1.5, np.nan, -2.25] * 5)
+    with pytest.raises(cg.GensimError, match="line 17 seems to sum up"):
+        read(text + "Mean;-0,375\n")
+
+
+def test_a_huge_number_in_its_fewest_digits_is_no_code(read):
+    assert read("a,b\n123456789012345670000,x\n")["a"] == [1.2345678901234567e20]
+
+
+def test_gene_symbols_as_row_names(read):
+    genes = ["TP53", "BRCA1", "EGFR", "MYC", "KRAS", "PTEN", "AKT1", "RB1", "CDK4", "BRAF"]
+    with pytest.raises(cg.GensimError, match="option transpose"):
+        read(",a,b\n" + "".join(f"{gene},1.5,2.5\n" for gene in genes))
+    assert list(read(",a,b\n" + "".join(f"S{k},1.5,2.5\n" for k in ROWS))) == ["a", "b"]
+
+
 def test_labels_survive_a_sample_file(gensim):
     states = ["+ve", "-ve", "=1", "'quoted", "007"]
     model = cg.Model({"@test": cg.Table(states=states, probabilities=[0.2] * 5), "x": cg.Linear()})
