@@ -7,7 +7,13 @@ from causal_gensim.generators.lagged.links import Lagged
 from causal_gensim.generators.lagged.model import MAX_BURN_IN, LaggedModel
 from causal_gensim.generators.lagged.runs import Window
 from causal_gensim.generators.manipulations import Replace
-from causal_gensim.generators.mechanisms.base import sequence, variable_name
+from causal_gensim.generators.mechanisms.base import (
+    CONTROL_CHARACTER,
+    StoredText,
+    refuse_repeats,
+    sequence,
+    variable_name,
+)
 from causal_gensim.generators.model import Model
 from causal_gensim.noise.errors import ModelError, located, match
 from causal_gensim.noise.records import whole
@@ -28,6 +34,8 @@ def model_to_data(model: Model | LaggedModel) -> dict[str, Any]:
                 w._asdict() | {"manipulation": w.manipulation.to_data()} for w in model.windows
             ],
         }
+    if not isinstance(model, Model):
+        raise TypeError(f"expected a Model or a LaggedModel, not {model!r:.60}.")
     data: dict[str, Any] = {"variables": {}, "hidden": sorted(model.hidden)}
     data |= {"selection": dict(model.selection), "manipulated": {}}
     for key, group in (("variables", model.natural.mechanisms), ("manipulated", model._changes())):
@@ -43,6 +51,23 @@ def model_from_data(data: Mapping[str, Any]) -> Model | LaggedModel:
     return _lagged(data) if _kind(first) == Lagged.kind else _static(data)
 
 
+def as_stored(data: Any) -> Any:
+    """Mark the names and states in a model file that a new model could not have."""
+    if isinstance(data, str) and CONTROL_CHARACTER.search(data):
+        return StoredText(data)
+    if isinstance(data, dict):
+        return {as_stored(key): as_stored(value) for key, value in data.items()}
+    if isinstance(data, list) and data and not isinstance(data[0], float):
+        return [as_stored(item) for item in data]
+    return data
+
+
+def _parts(data: Mapping[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
+    names = [match("model key", key, keys) for key in data]
+    refuse_repeats("the model's keys", names)
+    return dict(zip(names, data.values(), strict=True))
+
+
 def _kind(made: object) -> str:
     if isinstance(made, Mapping):
         made = next((value for key, value in made.items() if str(key).lower() == "kind"), "")
@@ -50,7 +75,7 @@ def _kind(made: object) -> str:
 
 
 def _lagged(data: Mapping[str, Any]) -> LaggedModel:
-    parts = {match("model key", key, _LAGGED_KEYS): value for key, value in data.items()}
+    parts = _parts(data, _LAGGED_KEYS)
     model = LaggedModel(
         parts["variables"], hidden=parts.get("hidden") or (), burn_in=parts.get("burn_in")
     )
@@ -70,7 +95,7 @@ def _lagged(data: Mapping[str, Any]) -> LaggedModel:
 
 
 def _static(data: Mapping[str, Any]) -> Model:
-    parts = {match("model key", key, _KEYS): value for key, value in data.items()}
+    parts = _parts(data, _KEYS)
     natural = Model(
         parts.get("variables", {}),
         hidden=parts.get("hidden") or (),

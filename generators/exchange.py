@@ -19,6 +19,8 @@ from causal_gensim.noise.records import number
 
 def from_pgmpy(network: Any) -> Model:
     """Return the model of a discrete or linear-Gaussian pgmpy network. Latents become hidden."""
+    from pgmpy.factors.continuous import LinearGaussianCPD
+    from pgmpy.factors.discrete import TabularCPD
     from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 
     if not isinstance(network, DiscreteBayesianNetwork | LinearGaussianBayesianNetwork):
@@ -28,11 +30,18 @@ def from_pgmpy(network: Any) -> Model:
         )
     discrete = isinstance(network, DiscreteBayesianNetwork)
     cpds = {cpd.variable: cpd for cpd in network.get_cpds()}
+    if stray := [name for name in cpds if name not in network]:
+        raise ModelError(f"{stray[0]!r} has a CPD but is not in the graph. Add it, or remove that.")
     mechanisms: dict[str, Mechanism] = {}
     for name in network.nodes:
         with located(f"variable {name!r}"):
             if name not in cpds:
                 raise ModelError("it has no CPD. Add one with add_cpds.")
+            if not isinstance(cpds[name], TabularCPD if discrete else LinearGaussianCPD):
+                raise ModelError(
+                    f"cannot read its {type(cpds[name]).__name__}. Use a TabularCPD, or in a "
+                    "Gaussian network a LinearGaussianCPD."
+                )
             if set(cpds[name].variables[1:]) != set(network.predecessors(name)):
                 raise ModelError("its CPD and the graph name different parents. Make them agree.")
     for name in network.nodes:
@@ -44,6 +53,11 @@ def from_pgmpy(network: Any) -> Model:
 def _table(cpd: Any, cpds: dict[Any, Any]) -> Table:
     # `get_evidence` reverses the parents. A CPD may also list a parent's states in its own order.
     parents = cpd.variables[1:]
+    for name, count in zip(cpd.variables, cpd.cardinality, strict=True):
+        if len(cpd.state_names.get(name, ())) != count:
+            raise ModelError(
+                f"its CPD counts {count} states of {name!r}. Name each in state_names."
+            )
     values = np.asarray(cpd.get_values()).T.reshape(*cpd.cardinality[1:], -1)
     for axis, parent in enumerate(parents):
         used, own = cpd.state_names[parent], cpds[parent].state_names[parent]
@@ -57,6 +71,8 @@ def _table(cpd: Any, cpds: dict[Any, Any]) -> Table:
 
 
 def _linear(cpd: Any) -> Linear:
+    if len(cpd.beta) != len(cpd.evidence) + 1:
+        raise ModelError("its CPD's beta needs an intercept and then a weight for each parent.")
     weights = dict(zip(cpd.evidence, cpd.beta[1:], strict=True))
     return Linear(weights, intercept=cpd.beta[0], noise=Normal(sd=cpd.std))
 
@@ -65,13 +81,17 @@ def from_gaussian_data(data: Mapping[str, Any]) -> Model:
     """Return the model in the JSON that pgmpy uses for Gaussian networks."""
     mechanisms = {}
     try:
+        causes: dict[str, set[str]] = {name: set() for name in data["nodes"]}
+        if stray := set(data["cpds"]).union(*data["arcs"]) - causes.keys():
+            raise ModelError(f"{min(stray)!r} is in cpds or arcs but not in nodes. Add it.")
+        for cause, effect in data["arcs"]:
+            causes[effect].add(cause)
         for name in data["nodes"]:
             with located(f"variable {name!r}"):
                 cpd = data["cpds"][name]
                 weights = {key: np.ravel(w).item() for key, w in cpd["coefficients"].items()}
                 intercept = weights.pop("(Intercept)")
-                causes = {cause for cause, effect in data["arcs"] if effect == name}
-                if not weights.keys() == set(cpd["parents"]) == causes:
+                if not weights.keys() == set(cpd["parents"]) == causes[name]:
                     raise ModelError("its coefficients, parents and arcs differ. Make them agree.")
                 sd = math.sqrt(number("variance", np.ravel(cpd["variance"]).item(), 0))
                 mechanisms[name] = Linear(weights, intercept=intercept, noise=Normal(sd=sd))
@@ -89,8 +109,12 @@ def to_pgmpy(model: Model) -> Any:
     """Return a model of tables, or a linear-Gaussian one, with its clamps, as a pgmpy network."""
     from pgmpy.models import DiscreteBayesianNetwork, LinearGaussianBayesianNetwork
 
-    if model.selection or (model._layout.discrete and model._layout.continuous):
-        raise ModelError("pgmpy has no network with selection, or with both types of variable.")
+    if not isinstance(model, Model):
+        raise ModelError(f"cannot convert a {type(model).__name__}; pass a Model, without lags.")
+    if model.selection:
+        raise ModelError("pgmpy has no network with selection. Convert the model without it.")
+    if model._layout.discrete and model._layout.continuous:
+        raise ModelError("pgmpy has no network with both discrete and continuous variables.")
     discrete = bool(model._layout.discrete)
     network = DiscreteBayesianNetwork() if discrete else LinearGaussianBayesianNetwork()
     network.add_nodes_from(model.mechanisms)
@@ -113,7 +137,14 @@ def _cpd(model: Model, name: str, mechanism: Mechanism) -> Any:
             own, *sizes = map(len, states.values())
             values = mechanism.conditional(model._layout).T
             return TabularCPD(name, own, values, parents, sizes, state_names=states)
-        case Linear(noise=Normal(mean, sd)) if not mechanism.noise_weights:
+        case Linear() if mechanism.inputs or mechanism.noise_weights:
+            part = "inputs" if mechanism.inputs else "noise_weights"
+            raise ModelError(f"pgmpy has no counterpart of a linear mechanism's {part}.")
+        case Shifted(inner, _):  # Name the part that `_plain` could not rewrite.
+            mechanism = inner
+        case Linear(noise=noise) if not isinstance(noise, Normal):
+            raise ModelError(f"pgmpy has no counterpart of {noise.kind} noise; it needs normal.")
+        case Linear(noise=Normal(mean, sd)):
             beta = [mechanism.intercept + mean, *mechanism.weights.values()]
             return LinearGaussianCPD(name, beta, sd, parents)
     raise ModelError(f"pgmpy has no counterpart of this {mechanism.kind} mechanism.")

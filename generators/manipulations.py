@@ -8,6 +8,7 @@ from typing import Any, final
 from causal_gensim.generators.mechanisms.base import Mechanism, state_label
 from causal_gensim.generators.mechanisms.clamps import Constant, Randomized
 from causal_gensim.generators.mechanisms.continuous import Linear, Shifted
+from causal_gensim.generators.mechanisms.labels import as_mapping
 from causal_gensim.generators.mechanisms.table import Table
 from causal_gensim.noise.distributions import Distribution
 from causal_gensim.noise.errors import ModelError
@@ -34,9 +35,9 @@ class Randomize(Manipulation):
     Parameters
     ----------
     law
-        A distribution, or for a discrete variable probabilities by state; states left out get
-        none. By default, the variable's marginal in the unmanipulated model, so that the clamp
-        does not show in a histogram.
+        A distribution, or for a discrete variable a mapping or Series of probabilities by state;
+        states left out get none. By default, the variable's marginal in the unmanipulated model, so
+        that the clamp does not show in a histogram.
     """
 
     law: Any = None
@@ -44,6 +45,7 @@ class Randomize(Manipulation):
     def __post_init__(self) -> None:
         if self.law is None:
             return
+        self._set(law=as_mapping("the law", self.law))
         if not isinstance(self.law, Mapping) or str(self.law.get("kind", ""))[:1].isalpha():
             self._set(law=Distribution.read(self.law))
             return
@@ -122,4 +124,11 @@ def as_manipulation(given: object) -> Manipulation:
     """Read a value of the mapping that `Model.do` takes."""
     if isinstance(given, Mechanism):
         raise ModelError("a mechanism is not a value. Wrap it in Replace(...).")
+    if isinstance(given, Distribution):
+        raise ModelError("a distribution is not a value. Wrap it in Randomize(...).")
+    if getattr(given, "ndim", 0) or isinstance(given, list | set):
+        raise ModelError(
+            f"a variable is held at one value, not a {type(given).__name__}. To draw its values "
+            "from a law, use Randomize(...)."
+        )
     return Manipulation.read(given) if isinstance(given, Record | Mapping) else Hold(given)

@@ -80,7 +80,12 @@ def random_model(
     elif n_variables is not None or n_edges is not None:
         raise ModelError("your graph fixes the variables and edges. Leave their counts out.")
     else:
-        given = parents_from(graph)
+        # A set's order changes from run to run, and the weights are drawn in the edges' order.
+        given = parents_from(
+            sorted(graph, key=str) if isinstance(graph, set | frozenset) else graph
+        )
+        if not given:
+            raise ModelError("your graph is empty. Give it a variable or an edge.")
         parents, shown = {name: given[name] for name in causal_order(given)}, stream.shuffled(given)
         target = target and match("target", target, parents)
 
@@ -125,7 +130,8 @@ def _random_graph(
         effects = children_of(numbered)
         # Up to two causes and two effects make a task; more would always choose a hub.
         merit = [
-            min(len(numbered[k]), 2) * min(len(effects[k]), 2) + bool(numbered[k]) for k in numbered
+            1 + min(len(causes), 2) * min(len(effects[k]), 2) if causes else 0
+            for k, causes in numbered.items()
         ]
         chosen = int(rng.choice(np.flatnonzero(np.array(merit) == max(merit))))
         place = shown.index(target) if target in shown else nodes - 1

@@ -1,5 +1,6 @@
 """Piecewise linear functions, and the links that a post-nonlinear mechanism can apply."""
 
+import math
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, final
@@ -29,6 +30,14 @@ class Curve(Record):
 
     def __post_init__(self) -> None:
         x, y = numbers("x", self.x), numbers("y", self.y)
+        if (
+            hasattr(self.x, "iloc")
+            and hasattr(self.y, "iloc")
+            and not self.x.index.equals(self.y.index)
+        ):
+            raise ModelError(
+                "x and y are Series with different indexes. Align them, or pass their values alone."
+            )
         self._set(x=x, y=y, steps=flag("steps", self.steps))
         if len(x) != len(y) or len(x) < 2 or not (x[1:] > x[:-1]).all():
             raise ModelError("a curve needs two or more points, with x rising and a y for each.")
@@ -36,6 +45,8 @@ class Curve(Record):
             raise ModelError(
                 "a curve's x spans too much or too little to compute with. Rescale it."
             )
+        if not math.isfinite(float(y.max()) - float(y.min())):
+            raise ModelError("a curve's y spans too much to compute with. Rescale it.")
 
     @property
     def monotone(self) -> bool:
@@ -51,7 +62,9 @@ class Curve(Record):
 
     @cached_property
     def _arrays(self) -> tuple[Any, ...]:
-        slopes = np.append(np.diff(self.y) / np.diff(self.x) * (not self.steps), 0)
+        slopes = np.zeros(len(self.x))
+        if not self.steps:
+            slopes[:-1] = np.diff(self.y) / np.diff(self.x)
         cells = min(8 * len(self.x), 4096)
         # A hair before each cell, so that rounding cannot put a value before its cell's knot.
         places = (self.x - self.x[0]) * (cells / (self.x[-1] - self.x[0]))

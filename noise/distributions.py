@@ -132,6 +132,7 @@ class JohnsonSU(Distribution):
     @classmethod
     def centred(cls, a: float, b: float, sd: float) -> "JohnsonSU":
         """Return the law of this shape with mean 0 and standard deviation `sd`."""
+        a, b, sd = number("a", a, -10, 10), number("b", b, 0.1, 1e6), number("sd", sd, 0)
         w = math.exp(b**-2)
         scale = sd / math.sqrt((w - 1) * (w * math.cosh(2 * a / b) + 1) / 2)
         return cls(a, b, scale * math.sqrt(w) * math.sinh(a / b), scale)
@@ -155,7 +156,7 @@ class Empirical(Distribution):
     def __post_init__(self) -> None:
         sample = numbers("sample", np.sort(numbers("sample", self.sample, gaps=True)), gaps=True)
         self._set(sample=sample, smooth=flag("smooth", self.smooth))
-        if len(sample) < 1 + self.smooth or (self.smooth and np.isnan(sample[-1])):
+        if not len(sample) or (self.smooth and (len(sample) < 2 or np.isnan(sample[-1]))):
             raise ModelError(
                 "sample needs a value, and to be smooth two or more with none missing."
             )

@@ -3,7 +3,7 @@
 import difflib
 import logging
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -85,8 +85,8 @@ def match(what: str, given: object, choices: Iterable[T]) -> T:
     ('yes', 0)
     """
     options = list(choices)
-    if given in options:
-        return options[options.index(given)]
+    with suppress(TypeError, ValueError):  # Not there, or an array or NA, which cannot be compared.
+        return options[options.index(given)]  # type: ignore[arg-type]
     exact = [option for option in options if str(option) == str(given)]
     loose = str(given).strip().casefold()
     found = exact or [option for option in options if str(option).strip().casefold() == loose]

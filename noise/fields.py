@@ -3,6 +3,7 @@
 Features lie on the grid in column-major order: the first `height` of them are its first column.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, final
@@ -13,7 +14,7 @@ from numpy.typing import ArrayLike
 from causal_gensim.noise.curves import link_function
 from causal_gensim.noise.distributions import Uniform
 from causal_gensim.noise.errors import GensimError
-from causal_gensim.noise.records import Floats
+from causal_gensim.noise.records import Floats, numbers, whole
 from causal_gensim.noise.streams import Draws, Stream
 
 
@@ -80,19 +81,25 @@ def marti_filter(
     height
         The grid's height; by default that of the smallest square that holds a row.
     """
-    cells = np.array(data, np.float64, ndmin=2)
-    places = np.asarray(list(calibrants), np.int64) - 1
+    cells = np.array(numbers("data", data, None, gaps=True), ndmin=2)
+    if cells.ndim != 2 or not cells.size:
+        raise GensimError(f"data has the shape {np.shape(data)}; give one example to a row.")
     count = cells.shape[1]
-    if cells.ndim != 2 or not ((places >= 0) & (places < count)).all():
-        raise GensimError("give one example to a row, and calibrants as column numbers from 1.")
-    height = height or int(np.ceil(np.sqrt(count)))
-    for rows in np.array_split(cells, -(-cells.size // 2**18)):
+    listed = numbers("calibrants", list(calibrants) if np.iterable(calibrants) else calibrants)
+    if not np.isin(listed, range(1, count + 1)).all():
+        raise GensimError(f"give calibrants as column numbers from 1 to {count:,}.")
+    places = listed.astype(np.int64) - 1
+    height = math.ceil(math.sqrt(count)) if height is None else height
+    height = whole("height", height, 1, max(count, 4096))
+    for rows in np.array_split(cells, min(len(cells), math.ceil(cells.size / 2**18))):
         grid = np.full((len(rows), -(-count // height) * height), np.nan)
         grid[:, :count] = rows
-        background = _background(grid.reshape(len(rows), -1, height), np.nanstd(rows, axis=1))
+        sd = np.nanstd(np.where(np.isnan(rows).all(axis=1, keepdims=True), 0, rows), axis=1)
+        background = _background(grid.reshape(len(rows), -1, height), sd)
         rows -= background.reshape(len(rows), -1)[:, :count]
     if len(places):
-        cells -= cells[:, places].mean(axis=1, keepdims=True)
+        known = np.maximum(1, np.count_nonzero(~np.isnan(cells[:, places]), axis=1, keepdims=True))
+        cells -= np.nansum(cells[:, places], axis=1, keepdims=True) / known
     return cells
 
 

@@ -36,7 +36,9 @@ class Record:
         kinds = {name: kind for name, kind in _KINDS.items() if issubclass(kind, cls)}
         given = {"kind": data} if isinstance(data, str) else data
         if isinstance(given, Mapping):
-            given = {str(key).casefold(): value for key, value in given.items()}
+            if len(folded := {str(k).casefold(): v for k, v in given.items()}) < len(given):
+                raise ModelError(f"two of the keys {list(given)} differ only in case. Remove one.")
+            given = folded
         if not isinstance(given, dict) or "kind" not in given:
             raise ModelError(
                 f"expected a {cls.__name__.lower()}, but found {data!r:.60}. "
@@ -109,7 +111,7 @@ def _thawed(value: Any) -> Any:
 def number(what: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
     """Return `value` as a finite float from `low` to `high`."""
     try:
-        result = float(value)
+        result = math.nan if _is_array_or_complex(value) else float(value)
     except (TypeError, ValueError, OverflowError):
         result = math.nan
     if not (math.isfinite(result) and low <= result <= high):
@@ -118,6 +120,10 @@ def number(what: str, value: Any, low: float = -math.inf, high: float = math.inf
         )
         raise ModelError(f"{what} is {value!r:.60}; use a finite number{bounds}.")
     return result
+
+
+def _is_array_or_complex(value: object) -> bool:
+    return getattr(value, "ndim", 0) > 0 or isinstance(value, np.complexfloating)
 
 
 def whole(what: str, value: Any, low: int = 0, high: float = math.inf) -> int:
@@ -137,12 +143,20 @@ def flag(what: str, value: Any) -> bool:
     return match(f"value of {what}", str(value), ("true", "yes", "false", "no")) in ("true", "yes")
 
 
+def refuse_set(what: str, value: object) -> None:
+    if isinstance(value, set | frozenset) and len(value) > 1:
+        raise ModelError(f"{what} is a set, which has no order. Give a list.")
+
+
 def numbers(what: str, value: Any, ndim: int | None = 1, *, gaps: bool = False) -> Floats:
     """Return `value` as a read-only array of finite floats, or with `gaps` also of NaN."""
+    refuse_set(what, value)
     try:
+        if np.asarray(value).dtype.kind in "cmM":  # NumPy would cast complex numbers and times.
+            raise TypeError
         array = np.array(value, dtype=np.float64, order="C")
     except (TypeError, ValueError, OverflowError):
-        raise ModelError(f"{what} must be numbers, in rows of equal length.") from None
+        raise ModelError(f"{what} must be real numbers, in lists of equal length.") from None
     if ndim is not None and array.ndim != ndim:
         raise ModelError(f"{what} has {array.ndim} dimensions; give it {ndim}.")
     if np.isinf(array).any() if gaps else not np.isfinite(array).all():

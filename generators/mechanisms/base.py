@@ -1,5 +1,6 @@
 """What every mechanism is, and the checks of names and states that they share."""
 
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -9,10 +10,11 @@ import numpy as np
 
 from causal_gensim.generators.layout import Batch, Column, Layout, State, States
 from causal_gensim.noise.errors import ModelError
-from causal_gensim.noise.records import Record
+from causal_gensim.noise.records import Record, refuse_set
 from causal_gensim.noise.streams import Draws
 
 MAX_STATES = 32_000
+CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 Step = Callable[[Batch, Draws, Column], None]
 """Reads the parents from a batch, and writes the variable's values or state numbers."""
@@ -55,15 +57,40 @@ def sequence(what: str, values: Any) -> tuple[Any, ...]:
     """Return a list's items; a lone word is a list of one."""
     if isinstance(values, str):
         return (values,)
-    if isinstance(values, Mapping) or not isinstance(values, Iterable):
+    if isinstance(values, Mapping | bytes) or not np.iterable(values):
         raise ModelError(f"{what} is {values!r:.60}; give a list.")
     return tuple(values)
+
+
+def ordered(what: str, values: Any) -> tuple[Any, ...]:
+    """Return the items of a list whose order matters."""
+    refuse_set(what, values)
+    return sequence(what, values)
+
+
+class StoredText(str):
+    """A name or state from a stored model, which opens whatever characters it holds."""
+
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        return self
+
+
+def _text(label: object) -> str:
+    text = str(label)
+    if not isinstance(text, StoredText) and (found := CONTROL_CHARACTER.search(text)):
+        raise ModelError(
+            f"{text!r:.60} holds the control character {found[0]!r}, which a text file cannot "
+            "keep in a name or a state. Remove it."
+        )
+    return text
 
 
 def variable_name(name: Any) -> str:
     """Return a name as text. Whole numbers, which YAML and pgmpy allow, are spelled out."""
     if isinstance(name, int | np.integer) or (isinstance(name, str) and name.strip()):
-        return str(name)
+        return _text(name)
     raise ModelError(f"{name!r:.60} cannot name a variable; use text.")
 
 
@@ -77,7 +104,7 @@ def state_label(label: Any) -> State:
     if label is None:
         return None
     if isinstance(label, str | bool | np.bool_):
-        return str(label)
+        return _text(label)
     if isinstance(label, int | np.integer) and abs(int(label)) < 2**53:
         return int(label)
     raise ModelError(f"{label!r:.60} cannot label a state; use text or a whole number.")
@@ -85,7 +112,7 @@ def state_label(label: Any) -> State:
 
 def state_labels(values: Any) -> States:
     """Return checked states: all bools, all whole numbers or, if any is text, all text."""
-    given = sequence("states", values)
+    given = ordered("states", values)
     if all(isinstance(label, bool | np.bool_ | None) for label in given):
         states: States = tuple(None if label is None else bool(label) for label in given)
     else:

@@ -8,11 +8,12 @@ import numpy as np
 
 from causal_gensim.generators.layout import Batch, Column, Layout
 from causal_gensim.generators.mechanisms.base import Mechanism, Step, continuous_part
+from causal_gensim.generators.mechanisms.labels import as_mapping, in_order_of
 from causal_gensim.generators.mechanisms.terms import (
     KERNELS,
     Weights,
     bind_terms,
-    checked_inputs,
+    checked_terms,
     checked_weights,
     parents_of,
 )
@@ -55,12 +56,11 @@ class Linear(Mechanism):
 
     def __post_init__(self) -> None:
         self._set(
-            weights=checked_weights("weights", self.weights),
+            **checked_terms(self.weights, self.inputs),
             intercept=number("intercept", self.intercept),
             noise=_read_noise(self.noise),
             noise_weights=checked_weights("noise_weights", self.noise_weights),
         )
-        self._set(inputs=checked_inputs(self.inputs, self.weights))
 
     @property
     def parents(self) -> tuple[str, ...]:
@@ -124,7 +124,8 @@ class Neural(Mechanism):
     weights
         For each parent, or each state of one, a list with a weight for each hidden unit.
     outputs, biases
-        One for each hidden unit. Biases default to 0.
+        One for each hidden unit. Biases default to 0. If `outputs` is a Series or a mapping, its
+        labels name the units, and labelled biases and weights are matched to them.
     base
         The noise, the intercept and any direct effects: by default ``Linear()``.
     """
@@ -137,17 +138,19 @@ class Neural(Mechanism):
     inputs: Mapping[str, Curve] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        outputs = numbers("outputs", self.outputs)
-        biases = numbers("biases", 0 * outputs if self.biases is None else self.biases)
+        named = as_mapping("outputs", self.outputs)  # Labels on the outputs name the hidden units.
+        outputs = numbers("outputs", list(named.values()) if isinstance(named, Mapping) else named)
+        units = list(named) if isinstance(named, Mapping) else range(len(outputs))
+        given = np.zeros(len(outputs)) if self.biases is None else self.biases
+        biases = numbers("biases", in_order_of(units, given, "hidden unit"))
         if not len(biases) == len(outputs) > 0:
             raise ModelError("give one output and one bias for each hidden unit.")
         self._set(
-            weights=checked_weights("weights", self.weights, len(outputs)),
+            **checked_terms(self.weights, self.inputs, units, "hidden unit"),
             outputs=outputs,
             biases=biases,
             base=continuous_part("base", self.base),
         )
-        self._set(inputs=checked_inputs(self.inputs, self.weights))
 
     @property
     def parents(self) -> tuple[str, ...]:

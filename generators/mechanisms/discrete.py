@@ -8,11 +8,12 @@ import numpy as np
 
 from causal_gensim.generators.layout import Batch, Column, Layout, States
 from causal_gensim.generators.mechanisms.base import Mechanism, Step, continuous_part, state_labels
+from causal_gensim.generators.mechanisms.labels import in_order_of
 from causal_gensim.generators.mechanisms.terms import (
     KERNELS,
     Weights,
     bind_terms,
-    checked_inputs,
+    checked_terms,
     checked_weights,
 )
 from causal_gensim.noise.curves import Curve, link_function
@@ -28,6 +29,7 @@ class Softmax(Mechanism):
     """Each state has odds ``exp(intercept + sum(weight * parent))``.
 
     `weights` has, for each parent or each state of one, a list with a weight for each of `states`.
+    Such a list, and `intercepts`, may be a mapping or a Series by state.
     """
 
     weights: Weights = field(default_factory=dict)
@@ -39,11 +41,10 @@ class Softmax(Mechanism):
     def __post_init__(self) -> None:
         states = state_labels(self.states)
         given = np.zeros(len(states)) if self.intercepts is None else self.intercepts
-        if len(intercepts := numbers("intercepts", given)) != len(states):
+        if len(intercepts := numbers("intercepts", in_order_of(states, given))) != len(states):
             raise ModelError(f"there are {len(intercepts)} intercepts; give one for each state.")
-        weights = checked_weights("weights", self.weights, len(states))
-        self._set(states=states, intercepts=intercepts, weights=weights)
-        self._set(inputs=checked_inputs(self.inputs, weights))
+        self._set(states=states, intercepts=intercepts)
+        self._set(**checked_terms(self.weights, self.inputs, states))
 
     @property
     def parents(self) -> tuple[str, ...]:

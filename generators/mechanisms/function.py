@@ -7,7 +7,13 @@ from typing import Any, final
 import numpy as np
 
 from causal_gensim.generators.layout import Batch, Column, Layout, States
-from causal_gensim.generators.mechanisms.base import Mechanism, Step, state_labels, variable_names
+from causal_gensim.generators.mechanisms.base import (
+    Mechanism,
+    Step,
+    ordered,
+    state_labels,
+    variable_names,
+)
 from causal_gensim.noise.distributions import Distribution, Normal
 from causal_gensim.noise.errors import ModelError
 from causal_gensim.noise.records import record
@@ -41,7 +47,7 @@ class Function(Mechanism):
                 "a function mechanism needs a Python callable, so no file can hold one."
             )
         self._set(
-            parents=variable_names("parents", self.parents),
+            parents=variable_names("parents", ordered("parents", self.parents)),
             noise=Distribution.read(self.noise),
             states=None if self.states is None else state_labels(self.states),
         )

@@ -7,6 +7,7 @@ from typing import final
 
 from causal_gensim.generators.layout import Layout, States
 from causal_gensim.generators.mechanisms.base import Mechanism, Step, variable_names
+from causal_gensim.generators.mechanisms.labels import as_mapping
 from causal_gensim.noise.errors import ModelError
 from causal_gensim.noise.records import record
 
@@ -20,7 +21,7 @@ class Renamed(Mechanism):
     names: Mapping[str, str]
 
     def __post_init__(self) -> None:
-        self._set(mechanism=Mechanism.read(self.mechanism))
+        self._set(mechanism=Mechanism.read(self.mechanism), names=as_mapping("names", self.names))
         if not isinstance(self.names, Mapping) or set(self.names) != set(self.mechanism.parents):
             raise ModelError(f"give a new name for each of the parents {self.mechanism.parents}.")
         new = variable_names("names", self.names.values())

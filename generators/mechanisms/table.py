@@ -13,11 +13,18 @@ from causal_gensim.generators.layout import Column, Layout, States
 from causal_gensim.generators.mechanisms.base import (
     Mechanism,
     Step,
+    ordered,
     refuse_repeats,
-    sequence,
     state_label,
     state_labels,
     variable_names,
+)
+from causal_gensim.generators.mechanisms.labels import (
+    as_mapping,
+    has_labels,
+    in_order_of,
+    is_frame,
+    is_series,
 )
 from causal_gensim.noise.errors import ModelError, match
 from causal_gensim.noise.lazy import kernels
@@ -28,7 +35,8 @@ KERNELS = "generators.mechanisms._table_kernels"
 MAX_CELLS = 2**24
 _FEW_THRESHOLDS = 16
 SUM_TOLERANCE = 5e-4
-"""Published tables are rounded. A row this close to a sum of 1 is rescaled; others are refused."""
+"""Published tables are rounded. A row this close to a sum of 1 is always rescaled."""
+_MOST_ROUNDING = 0.025
 
 
 @final
@@ -44,9 +52,10 @@ class Table(Mechanism):
         Discrete variables.
     probabilities
         A row of probabilities, one for each state, for every combination of the parents' states.
-        Either a mapping from the parents' labels (tuples, or nested mappings) to rows, or a list of
-        rows in the parents' own state order, the last parent varying fastest. Without parents, one
-        row, which may be a mapping from states.
+        Either a mapping from the parents' labels (tuples, or nested mappings) to rows, a DataFrame
+        with those labels as its index, or a list of rows in the parents' own state order, the last
+        parent varying fastest. Without parents, one row. A row may be a mapping or a Series by
+        state. Rows that miss a sum of 1 only by rounding are rescaled.
     given
         The parents' labels for each row of a list; a mapping fills this in.
 
@@ -65,22 +74,26 @@ class Table(Mechanism):
 
     def __post_init__(self) -> None:
         states, rows, given = state_labels(self.states), self.probabilities, self.given
-        if isinstance(rows, Mapping) and not self.parents:
-            rows = row_by_state(rows, states)
-        elif isinstance(rows, Mapping):
-            labelled = list(_labelled_rows(rows))
+        parents = variable_names("parents", ordered("parents", self.parents))
+        if parents and (is_series(rows) or is_frame(rows)):
+            rows = _pandas_rows(rows, parents)
+        if parents and isinstance(rows, Mapping):
+            if given is not None:
+                raise ModelError("the rows of probabilities have labels already. Leave given out.")
+            labelled = list(_labelled_rows(rows, len(parents)))
             given, rows = tuple(key for key, _ in labelled), [row for _, row in labelled]
+        rows = rows_by_state(rows, states)
         table = numbers("probabilities", rows, None)
         if table.ndim == 0 or table.shape[-1] != len(states):
             raise ModelError(f"each row of probabilities needs {len(states)}, one for each state.")
         if table.size > MAX_CELLS:
             raise ModelError(f"the table has {table.size:,} cells; the limit is {MAX_CELLS:,}.")
         if given is not None:
-            keys = [sequence("given", key) for key in sequence("given", given)]
+            keys = [ordered("given", key) for key in ordered("given", given)]
             given = tuple(tuple(map(state_label, key)) for key in keys)
         self._set(
             states=states,
-            parents=variable_names("parents", self.parents),
+            parents=parents,
             probabilities=table.reshape(-1, len(states)),
             given=given,
         )
@@ -138,18 +151,22 @@ class Table(Mechanism):
         return f" for {pairs}" if pairs else ""
 
 
-def row_by_state(shares: Mapping[Any, Any], states: States) -> list[Any]:
-    """Return probabilities given by label in state order; states left out get none."""
-    labels = [match("state", label, states) for label in shares]
-    refuse_repeats("the probabilities", labels)
-    found = dict(zip(labels, shares.values(), strict=True))
-    return [found.get(state, 0) for state in states]
+def rows_by_state(rows: Any, states: States) -> Any:
+    """Put each labelled row, however deep in lists it lies, in state order."""
+    if isinstance(rows, list | tuple) and rows and not np.isscalar(rows[0]):
+        return [rows_by_state(row, states) for row in rows]
+    return in_order_of(states, rows)
 
 
 def normalised(table: Floats, where: Callable[[int], str]) -> Floats:
     """Rescale rows of probabilities to a sum of 1. `where` names a row that is too far off."""
-    totals = np.cumsum(table, axis=1)[:, -1:]  # Unlike sum's, cumsum's order is fixed.
-    wrong = (abs(totals[:, 0] - 1) > SUM_TOLERANCE) | (table < 0).any(axis=1)
+    with np.errstate(over="ignore"):
+        totals = np.cumsum(table, axis=1)[:, -1:]  # Unlike sum's, cumsum's order is fixed.
+    misses = abs(totals[:, 0] - 1)
+    wrong = misses > SUM_TOLERANCE
+    if wrong.any():
+        wrong &= misses > _rounding_error(table) - 1e-6
+    wrong |= (table < 0).any(axis=1)
     if wrong.any():
         row = int(wrong.argmax())
         fault = "hold a negative" if table[row].min() < 0 else f"sum to {totals[row, 0]:.6g}"
@@ -157,6 +174,19 @@ def normalised(table: Floats, where: Callable[[int], str]) -> Floats:
             f"the probabilities{where(row)} {fault}. Use values from 0 to 1 that sum to 1."
         )
     return table / totals
+
+
+def _rounding_error(table: Floats) -> Floats:
+    """Return the bound on how far writing each row in so few decimals can have moved its sum.
+
+    Two decimals count as rounded, and more as rounded or cut short, as in 0.666. One decimal
+    counts as two, since 0.2, 0.3, 0.4 is far likelier a slip than rounding. Zeros count as exact.
+    """
+    each, table = np.zeros(len(table)), table.clip(0, 1)
+    for decimals, error in ((5, 1e-5), (4, 1e-4), (3, 1e-3), (2, 5e-3)):
+        each[(abs(table - table.round(decimals)) < 1e-7).all(axis=1)] = error
+    bound: Floats = np.minimum(each * np.count_nonzero(table, axis=1), _MOST_ROUNDING)
+    return bound
 
 
 def state_drawer(table: Floats) -> Callable[[Column, int, Column, Column, Draws, Column], None]:
@@ -179,10 +209,30 @@ def state_drawer(table: Floats) -> Callable[[Column, int, Column, Column, Draws,
     return draw
 
 
-def _labelled_rows(rows: Mapping[Any, Any]) -> Iterator[tuple[States, Any]]:
+def _pandas_rows(rows: Any, parents: tuple[str, ...]) -> Any:
+    """Return a mapping from the parents' labels to rows, or the rows alone if they have none."""
+    if is_series(rows) and rows.index.nlevels > len(parents):  # As from a grouped value_counts.
+        refuse_repeats("the index of probabilities", rows.index)
+        own = [k for k, name in enumerate(rows.index.names) if str(name) not in parents]
+        rows = rows.unstack(own[-1] if own else -1, fill_value=0)
+    if is_frame(rows) and set(map(str, rows.columns.names)) == set(parents):
+        rows = rows.T
+    if not has_labels(rows.index):
+        return rows if is_frame(rows) else rows.tolist()
+    if rows.index.nlevels > 1 and any(name is not None for name in rows.index.names):
+        levels = [match("parent in the index", name, parents) for name in rows.index.names]
+        if sorted(levels) != sorted(parents):
+            raise ModelError(f"the index of probabilities needs a level for each of {parents}.")
+        rows = rows.reorder_levels([levels.index(parent) for parent in parents])
+    return as_mapping("probabilities", rows)
+
+
+def _labelled_rows(rows: Mapping[Any, Any], depth: int) -> Iterator[tuple[States, Any]]:
+    """Yield each row with its labels, of which `depth` are still to come."""
     for key, row in rows.items():
         labels = key if isinstance(key, tuple) else (key,)
-        if isinstance(row, Mapping):
-            yield from ((labels + more, inner) for more, inner in _labelled_rows(row))
+        left = depth - len(labels)
+        if left > 0 and isinstance(inner := as_mapping("probabilities", row), Mapping):
+            yield from ((labels + more, found) for more, found in _labelled_rows(inner, left))
         else:
             yield labels, row

@@ -5,7 +5,7 @@ can instead take an effect for each state, with 0 for states left out. A continu
 parent with a curve among the `inputs` passes through it first, and counts as 0 where it is missing.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
 
@@ -13,10 +13,17 @@ import numpy as np
 
 from causal_gensim.generators.layout import Layout, States
 from causal_gensim.generators.mechanisms.base import (
+    ordered,
     refuse_repeats,
-    sequence,
     state_label,
     variable_name,
+)
+from causal_gensim.generators.mechanisms.labels import (
+    among,
+    as_mapping,
+    has_labels,
+    in_order_of,
+    is_frame,
 )
 from causal_gensim.noise.curves import Curve
 from causal_gensim.noise.errors import ModelError, match
@@ -26,26 +33,34 @@ KERNELS = "generators.mechanisms._score_kernels"
 Weights = Mapping[str, Any]
 
 
-def checked_weights(what: str, weights: Any, units: int | None = None) -> Weights:
-    """Return frozen weights: numbers, or with `units` tuples of that many.
+def checked_weights(
+    what: str, weights: Any, units: Sequence[Any] | None = None, unit: str = "state"
+) -> Weights:
+    """Return frozen weights: numbers, or tuples with a number for each of `units`.
 
     A parent whose weights are all zero is dropped, so that the graph claims no edge for it.
     """
+    weights = _by_row(what, weights, units)
     if not isinstance(weights, Mapping):
         raise ModelError(f"{what} is {weights!r:.60}; give a mapping from parents to weights.")
+    refuse_repeats(what, map(variable_name, weights))
 
     def weight(parent: object, value: Any) -> Any:
         if units is None:
             return number(f"the weight of {parent!r}", value)
-        values = sequence(f"the weights of {parent!r}", value)
-        if len(values) != units:
-            raise ModelError(f"{parent!r} has {len(values)} weights in {what}; give {units}.")
+        values = ordered(f"the weights of {parent!r}", in_order_of(units, value, unit))
+        if len(values) != len(units):
+            raise ModelError(f"{parent!r} has {len(values)} weights in {what}; give {len(units)}.")
         return tuple(number(f"a weight of {parent!r}", item) for item in values)
 
     checked: dict[str, Any] = {}
     for parent, given in weights.items():
-        if isinstance(given, Mapping):
-            effects = {state_label(state): weight(parent, value) for state, value in given.items()}
+        by_state = _by_row(f"the weights of {parent!r}", given, units)
+        # Where a weight is a list of several, a mapping to single numbers is one such list.
+        if isinstance(by_state, Mapping) and (
+            units is None or len(units) == 1 or not all(map(np.isscalar, by_state.values()))
+        ):
+            effects = {state_label(state): weight(parent, w) for state, w in by_state.items()}
             if np.any(list(effects.values())):
                 checked[variable_name(parent)] = MappingProxyType(effects)
         elif any(value) if isinstance(value := weight(parent, given), tuple) else value:
@@ -53,14 +68,30 @@ def checked_weights(what: str, weights: Any, units: int | None = None) -> Weight
     return MappingProxyType(checked)
 
 
-def checked_inputs(inputs: Any, weights: Weights) -> Mapping[str, Curve]:
-    """Return the frozen curves of the parents that have a weight."""
-    if not isinstance(inputs, Mapping):
+def _by_row(what: str, given: Any, units: Sequence[Any] | None) -> Any:
+    """Read a DataFrame by its rows, or by its columns if its rows are the units."""
+    if is_frame(given) and has_labels(given.columns):
+        units = units or ()
+        rows_are_units = not has_labels(given.index) or among(given.index, units)
+        if rows_are_units and not among(given.columns, units):
+            given = given.T
+    return as_mapping(what, given)
+
+
+def checked_terms(
+    weights: Any, inputs: Any, units: Sequence[Any] | None = None, unit: str = "state"
+) -> dict[str, Any]:
+    """Return frozen `weights`, and as `inputs` the curves of the parents that keep a weight."""
+    checked = checked_weights("weights", weights, units, unit)
+    if not isinstance(inputs := as_mapping("inputs", inputs), Mapping):
         raise ModelError(f"inputs is {inputs!r:.60}; give a mapping from parents to curves.")
     curves = {variable_name(parent): Curve.read(curve) for parent, curve in inputs.items()}
     if any(curve.steps for curve in curves.values()):
         raise ModelError("an input's curve cannot have steps.")
-    return MappingProxyType({parent: curves[parent] for parent in weights if parent in curves})
+    if stray := curves.keys() - map(str, _by_row("weights", weights, units)):
+        raise ModelError(f"{min(stray)!r} has a curve in inputs but no weight. Give it one.")
+    kept = {parent: curves[parent] for parent in checked if parent in curves}
+    return {"weights": checked, "inputs": MappingProxyType(kept)}
 
 
 def parents_of(*groups: Weights) -> tuple[str, ...]:

@@ -10,12 +10,18 @@ from causal_gensim.generators.layout import Batch, Column, Layout, States
 from causal_gensim.generators.mechanisms.base import (
     Mechanism,
     Step,
-    sequence,
+    ordered,
     state_label,
     state_labels,
     variable_name,
 )
-from causal_gensim.generators.mechanisms.table import KERNELS, MAX_CELLS, normalised, state_drawer
+from causal_gensim.generators.mechanisms.table import (
+    KERNELS,
+    MAX_CELLS,
+    normalised,
+    rows_by_state,
+    state_drawer,
+)
 from causal_gensim.noise.errors import ModelError, match
 from causal_gensim.noise.lazy import kernels
 from causal_gensim.noise.records import Floats, number, numbers, record, whole
@@ -48,17 +54,17 @@ class Tree(Mechanism):
     edges: Any = None
 
     def __post_init__(self) -> None:
-        leaves = numbers("leaves", self.leaves, 2)
         if (self.states is None) == (self.edges is None):
             raise ModelError("give a tree either states or edges.")
         states = None if self.states is None else state_labels(self.states)
         edges = None if self.edges is None else numbers("edges", self.edges)
+        leaves = numbers("leaves", rows_by_state(self.leaves, states) if states else self.leaves, 2)
         outcomes = len(states or ()) if edges is None else len(edges) - 1
         if leaves.shape[1] != outcomes or not 1 <= len(leaves) <= MAX_LEAVES:
             raise ModelError(
                 f"give 1 to {MAX_LEAVES:,} leaves, each with {outcomes} probabilities."
             )
-        splits = tuple(map(_split, sequence("splits", self.splits)))
+        splits = tuple(map(_split, ordered("splits", self.splits)))
         branches = [branch for split in splits for branch in split[2:]] or [-1]
         backwards = any(0 <= branch <= k // 2 for k, branch in enumerate(branches))
         if backwards or sorted(branches) != [*range(-len(leaves), 0), *range(1, len(splits))]:
@@ -127,7 +133,7 @@ class Tree(Mechanism):
 
 
 def _split(given: Any) -> tuple[str, Any, int, int]:
-    if len(parts := sequence("a split", given)) != 4:
+    if len(parts := ordered("a split", given)) != 4:
         raise ModelError(f"{given!r:.60} is no split. Give a parent, a test and two branches.")
     parent, test, *branches = parts
     if isinstance(test, list | tuple):

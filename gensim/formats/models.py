@@ -7,7 +7,7 @@ from typing import Any
 from causal_gensim.formats.json_text import check_format, read_json
 from causal_gensim.formats.networks import READERS
 from causal_gensim.formats.text import MIB, PathLike, as_path, read_bytes, replacing, write_text
-from causal_gensim.generators.documents import model_from_data, model_to_data
+from causal_gensim.generators.documents import as_stored, model_from_data, model_to_data
 from causal_gensim.generators.exchange import from_gaussian_data
 from causal_gensim.generators.lagged.model import LaggedModel
 from causal_gensim.generators.lucas import lucas
@@ -23,8 +23,8 @@ CATALOGUE = {"lucas": lucas}
 def load_model(source: PathLike) -> Any:
     """Return the built-in model ``"lucas"``, or the `Model` or `LaggedModel` in a file.
 
-    The suffix gives the format: .json, .bif, .xmlbif (or .xml), .net or .xdsl, each optionally
-    followed by .gz. Loading never runs code.
+    The suffix gives the format: .json, .bif, .xmlbif (or .bifxml, .xml), .net or .xdsl, each
+    optionally followed by .gz. Loading never runs code.
     """
     if isinstance(source, str) and source.lower() in CATALOGUE:
         return CATALOGUE[source.lower()]()
@@ -71,6 +71,7 @@ def _from_json(data: dict[str, Any]) -> Model | LaggedModel:
         return from_gaussian_data(data)
     check_format(data, FORMAT, FORMAT_VERSION)
     try:
-        return model_from_data({k: v for k, v in data.items() if not k.startswith("format")})
+        parts = {k: v for k, v in data.items() if k not in ("format", "format_version")}
+        return model_from_data(as_stored(parts))
     except RecursionError:
         raise ModelError("its mechanisms are nested too deeply.") from None

@@ -1,5 +1,7 @@
 import gzip
 import json
+import pickle
+import re
 
 import numpy as np
 import pytest
@@ -112,11 +114,18 @@ def test_what_pgmpy_writes_is_read_back(suffix, tmp_path):
         ("bif", "Out | Age,", "Out | Agee,", "unknown variable 'Agee'"),
         ("bif", "probability ( age )", "probability ( Age )", "two tables"),
         ("bif", "probability ( age ) { table 2.5e-1 0.75 ; }", "", "'age' has no probability"),
+        ("bif", "[ 2 ] { very", "[ 3 ] { very", "line 11: .*declares 3 states but lists 2"),
+        ("bif", "Out | Age,", "Out, Age |", r"line 18: .*Write \(child \| parents"),
+        ("bif", "{ <5,", "{ <\x015,", "line 4: .*control character"),
+        ("net", "0.5)) ((0.5 0.5) (0.3 0.7)) ((", "0.5) (0.5 0.5)) ((0.3 0.7) (", "brackets"),
+        ("net", "data = (0.2 0.3 0.5);", "model_nodes = ();", "line 8: .*has no data"),
+        ("xmlbif", "0.25 0.75", "0.25 0.7", "line 7: variable 'age'.*sum to 0.95"),
+        ("xdsl", " 0.25  0.75 ", "1", "line 4: variable 'age': expected 2"),
         ("net", "discrete node", "continuous node", "line 4: .*Only discrete"),
         ("net", "(0.2 0.3 0.5)", "(0.5 0.5)", "expected 3"),
         ("xmlbif", '"nature"', '"decision"', "decision node"),
         ("xmlbif", "</BIF>", "", "not valid XML"),
-        ("xdsl", "</nodes>", '<noisymax id="N"/></nodes>', "'N' is a noisymax node"),
+        ("xdsl", "</nodes>", '<noisymax id="N"/></nodes>', "'N': it is a noisymax node"),
         ("xdsl", "<smile", '<!DOCTYPE s [<!ENTITY a "b">]><smile', "entities"),
     ],
 )
@@ -125,6 +134,63 @@ def test_a_damaged_network_is_refused_with_its_place(suffix, old, new, message, 
     path.write_text(TEXTS[suffix].replace(old, new))
     with pytest.raises(cg.GensimError, match=rf"bad\.{suffix}: .*{message}"):
         cg.load_model(path)
+
+
+def read(tmp_path, suffix, text):
+    (tmp_path / f"m.{suffix}").write_text(text)
+    return cg.load_model(tmp_path / f"m.{suffix}")
+
+
+def test_bifxml_is_xmlbif(tmp_path):
+    assert read(tmp_path, "bifxml", XMLBIF) == EXPECTED
+
+
+def test_a_hugin_class_is_read_but_no_instance_in_it(tmp_path):
+    inner = NET.replace('net { name = "x"; }', 'inputs = (); HR_Desc = "a; {b}";')
+    text = f"class Whole\n{{\n{inner}\nnode_size = (80 40);\n}} % class Whole\n"
+    assert read(tmp_path, "net", text) == EXPECTED
+    with pytest.raises(cg.GensimError, match="line 6: cannot read 'instance"):
+        read(tmp_path, "net", text.replace("discrete node age", "instance I : Part ()"))
+
+
+def test_in_old_javabayes_files_the_own_state_varies_slowest(tmp_path):
+    text = XMLBIF.replace("DEFINITION", "PROBABILITY").replace("OUTCOME", "VALUE")
+    text = text.replace('<?xml version="1.0"?>', '<?XML VERSION="1.0"?>\n')
+    text = text.replace("0.1 0.9 0.5 0.5 0.5 0.5", "0.1 0.5 0.5 0.3 0.5 0.6")
+    text = text.replace("0.3 0.7 0.5 0.5 0.6 0.4", "0.9 0.5 0.5 0.7 0.5 0.4")
+    assert read(tmp_path, "xml", text) == EXPECTED
+
+
+def test_in_pyagrums_xdsl_the_first_parent_varies_fastest(tmp_path):
+    mark = '</nodes><extensions><genie version="1.0" app="aGrUM 3.3.1"/></extensions>'
+    text = XDSL.replace("</nodes>", mark)
+    assert read(tmp_path, "xdsl", text.replace("aGrUM", "GeNIe")) == EXPECTED
+    text = text.replace("0.3 0.7 0.5 0.5 0.6 0.4", "0.5 0.5 0.3 0.7 0.6 0.4")
+    assert read(tmp_path, "xdsl", text) == EXPECTED
+
+
+@pytest.mark.parametrize("suffix", TEXTS)
+def test_rounded_thirds_are_read_and_saved_as_typed(suffix, tmp_path):
+    model = read(tmp_path, suffix, re.sub(r"0.2,? 0.3,? 0.5", "0.333 0.333 0.333", TEXTS[suffix]))
+    assert cg.to_pgmpy(model).get_cpds("Age").values == pytest.approx([1 / 3] * 3)
+    cg.save_model(model, tmp_path / "m.json")
+    assert cg.load_model(tmp_path / "m.json") == model
+
+
+def test_a_stored_model_with_control_characters_opens_and_works(tmp_path):
+    text = models.model_text(EXPECTED).replace('"Age"', r'"A\rge"').replace('"NA"', r'"N\tA"')
+    model = read(tmp_path, "json", text)
+    held = pickle.loads(pickle.dumps(model.do({"A\rge": "N\tA", "Out": cg.Randomize()})))
+    assert held.sample(3, seed=0)["A\rge"].tolist() == ["N\tA"] * 3
+    assert models.model_text(model) == text
+    assert read(tmp_path, "json", models.model_text(held)) == held
+
+
+def test_a_gaussian_file_loses_no_node(tmp_path):
+    cpd = {"coefficients": {"(Intercept)": [0]}, "variance": [1], "parents": []}
+    data = {"nodes": ["A"], "arcs": [], "cpds": {"A": cpd, "B": cpd}}
+    with pytest.raises(cg.GensimError, match="'B' is in cpds or arcs but not in nodes"):
+        read(tmp_path, "json", json.dumps(data))
 
 
 def test_a_deterministic_xdsl_node_is_kept(tmp_path):
