@@ -77,13 +77,14 @@ class StoredText(str):
         return self
 
 
-def _text(label: object) -> str:
+def _text(label: object, allowed: str = "") -> str:
     text = str(label)
-    if not isinstance(text, StoredText) and (found := CONTROL_CHARACTER.search(text)):
-        raise ModelError(
-            f"{text!r:.60} holds the control character {found[0]!r}, which a text file cannot "
-            "keep in a name or a state. Remove it."
-        )
+    for found in CONTROL_CHARACTER.findall(text):
+        if found not in allowed and not isinstance(text, StoredText):
+            raise ModelError(
+                f"{text!r:.60} holds the control character {found!r}, which a text file cannot "
+                "keep in a name or a state. Remove it."
+            )
     return text
 
 
@@ -104,7 +105,7 @@ def state_label(label: Any) -> State:
     if label is None:
         return None
     if isinstance(label, str | bool | np.bool_):
-        return _text(label)
+        return _text(label, allowed="\t\n")  # Cells of real tables hold these, within quotes.
     if isinstance(label, int | np.integer) and abs(int(label)) < 2**53:
         return int(label)
     raise ModelError(f"{label!r:.60} cannot label a state; use text or a whole number.")

@@ -163,3 +163,7 @@ def test_a_missing_calibrant_or_row_spoils_nothing_else():
     data = np.ones((2, 16))
     data[0, 0] = data[1] = np.nan
     assert np.array_equal(cg.marti_filter(data, [1, 2]), data - 1, equal_nan=True)
+
+
+def test_a_state_may_span_lines_as_a_real_tables_cell_does():
+    assert set(drawn(cg.Table(states=["a\tb", "c\nd"], probabilities=[0, 1]))) == {"c\nd"}

@@ -178,10 +178,10 @@ def test_rounded_thirds_are_read_and_saved_as_typed(suffix, tmp_path):
 
 
 def test_a_stored_model_with_control_characters_opens_and_works(tmp_path):
-    text = models.model_text(EXPECTED).replace('"Age"', r'"A\rge"').replace('"NA"', r'"N\tA"')
+    text = models.model_text(EXPECTED).replace('"Age"', r'"A\rge"').replace('"NA"', r'"N\rA"')
     model = read(tmp_path, "json", text)
-    held = pickle.loads(pickle.dumps(model.do({"A\rge": "N\tA", "Out": cg.Randomize()})))
-    assert held.sample(3, seed=0)["A\rge"].tolist() == ["N\tA"] * 3
+    held = pickle.loads(pickle.dumps(model.do({"A\rge": "N\rA", "Out": cg.Randomize()})))
+    assert held.sample(3, seed=0)["A\rge"].tolist() == ["N\rA"] * 3
     assert models.model_text(model) == text
     assert read(tmp_path, "json", models.model_text(held)) == held
 
