@@ -3,6 +3,7 @@
 import functools
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -134,10 +135,11 @@ class GraphBuilder:
     def graph(self) -> Graph:
         names, owners = self._names, dict[str, Any]()
         for node, name in names.items():
-            if owners.setdefault(name, node) != node and not self._in_memory:
+            owner = owners.setdefault(unicodedata.normalize("NFC", name), node)
+            if owner != node and not self._in_memory:
                 raise GensimError(
-                    f"nodes {owners[name]!r} and {node!r} are both called {name!r}. "
-                    "Give each a label of its own."
+                    f"nodes {owner!a} and {node!a} are both called {name!r}. "
+                    "Spell one node one way, and give two nodes two labels."
                 )
         return Graph.of(
             names.values(),

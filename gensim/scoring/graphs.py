@@ -1,6 +1,7 @@
 """Scores of a guessed graph, each beside what random guessing would get."""
 
 import math
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -52,7 +53,11 @@ def renamed(graph: Graph, names: Mapping[str, str]) -> Graph:
 
     A message shows no names but the guess's own and the keys of `names`.
     """
-    spelled = {n: n if n in names else match("node", n, names) for n in graph.nodes}
+    composed = {unicodedata.normalize("NFC", name): name for name in names}
+    spelled = {
+        n: n if n in names else composed[match("node", unicodedata.normalize("NFC", n), composed)]
+        for n in graph.nodes
+    }
     if graph.hidden:
         raise SubmissionError(
             f"{min(graph.hidden)} is flagged as hidden, but it is observed. Remove the flag."

@@ -106,6 +106,7 @@ def test_a_file_gives_its_edges(text, edges):
         ("digraph { A -> B [label=2] }", "may be a lag"),
         ("digraph { A -> B [kept=0] }", "'kept' is not understood"),
         ("digraph { A [label=B]; A -> B }", "both called 'B'"),
+        ("digraph { A -> Café; Cafe\u0301 -> B }", "both called"),
         ("digraph { A:1 -> B }", "port"),
         ("digraph { 1A -> B }", "double quotes"),
         ("digraph { A -> B } digraph { B -> C }", "one graph"),
@@ -176,7 +177,7 @@ def test_a_generator_refuses_what_it_would_drop(tmp_path):
         own_graph(nx.DiGraph([("A", "B", {"lag": 1})]))
 
 
-@pytest.mark.parametrize("other", ["CAFÉ", "Cafe\u0301", "Café."])
+@pytest.mark.parametrize("other", ["CAFÉ", "Café."])
 def test_two_spellings_are_two_nodes_only_if_the_list_says_so(other, tmp_path):
     (path := tmp_path / "g.csv").write_text(f"cause,effect\nA,Café\n{other},B\n", "utf-8")
     with pytest.raises(cg.GensimError, match="may be one node"):
@@ -185,9 +186,10 @@ def test_two_spellings_are_two_nodes_only_if_the_list_says_so(other, tmp_path):
     assert len(cg.read_graph(path)) == 4
 
 
-def test_a_guess_may_vary_its_letter_case(tmp_path):
+def test_a_guess_may_vary_its_letter_case_and_unicode_form(tmp_path):
     (path := tmp_path / "g.csv").write_text("cause,effect\na,b\nB,c\n")
     assert cg.score_graph([("a", "b"), ("b", "c")], path)["shd"] == 0
+    assert cg.score_graph([("a", "é")], [("a", "e\u0301")])["shd"] == 0
 
 
 def test_writing_replaces_a_file(tmp_path):
