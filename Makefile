@@ -46,7 +46,7 @@ LOWEST := $(VENV)/lowest
 $(LOWEST)/installed: pyproject.toml tests/lowest.py
 	$(PYTHON) -m venv $(@D)
 	$(PYTHON) tests/lowest.py > $(@D)/pins.txt
-	$(@D)/bin/python -m pip install --quiet --no-compile --requirement $(@D)/pins.txt \
+	$(@D)/bin/python -m pip install --quiet --requirement $(@D)/pins.txt \
 		hypothesis pytest pytest-xdist 'setuptools>=77'
 	$(@D)/bin/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@
