@@ -25,11 +25,12 @@ _LAGGED_KEYS = ("variables", "hidden", "burn_in", "clamped_burn_in", "windows")
 def model_to_data(model: Model | LaggedModel) -> dict[str, Any]:
     """Describe the natural model and, apart from it, what `do` has changed."""
     if isinstance(model, LaggedModel):
+        measured = {"clamped_burn_in": model.burn_in} if model._burn_in_grows else {}
         return {
             "variables": {name: made.to_data() for name, made in model.mechanisms.items()},
             "hidden": sorted(model.hidden),
             "burn_in": model.natural.burn_in,
-            "clamped_burn_in": model.burn_in if model._burn_in_grows else None,
+            **measured,
             "windows": [
                 w._asdict() | {"manipulation": w.manipulation.to_data()} for w in model.windows
             ],
