@@ -52,7 +52,13 @@ def blanket_lags(model: "LaggedModel", target: str, step: int, span: int) -> dic
     frontier = _add(reached, {target: home})
     while frontier:
         heads = {name: steps & kept[name] for name, steps in with_children(frontier).items()}
-        fresh = _add(reached, with_parents(heads))
+        joined = with_parents(heads)
+        for name in model.hidden.intersection(joined):
+            for cause, lag in parents[name]:
+                if cause == name:  # A shortcut: step by step, this would take `span` rounds.
+                    linked = kept[name] & free[name] & (everywhere >> lag)
+                    joined[name] = _spread(joined[name], linked, lag)
+        fresh = _add(reached, joined)
         frontier = {name: steps for name, steps in fresh.items() if name in model.hidden}
     reached[target] &= ~home
     return {name: _lags(reached[name], span) for name in model.variables if reached[name]}
@@ -67,6 +73,15 @@ def _unclamped(model: "LaggedModel", step: int, span: int) -> Steps:
         for name in held_at(model.windows, start):
             free[name] &= ~((2 ** (stop - start) - 1) << (end - stop))
     return free
+
+
+def _spread(steps: int, linked: int, lag: int) -> int:
+    """Return all that is joined to `steps`, if each step in `linked` is to the one `lag` before."""
+    while linked:
+        steps |= ((steps & linked) << lag) | ((steps >> lag) & linked)
+        linked &= linked >> lag  # Two links in a row make one of twice the lag.
+        lag *= 2
+    return steps
 
 
 def _add(known: Steps, nodes: Steps) -> Steps:

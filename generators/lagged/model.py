@@ -146,6 +146,11 @@ class LaggedModel:
         `step`. A hidden variable with a memory makes the blanket endless; `max_lag` then gives the
         part within so many steps.
         """
+        members = self._blanket(target, step, max_lag)
+        return frozenset((name, lag) for name, lags in members.items() for lag in lags)
+
+    def _blanket(self, target: str, step: int | None, max_lag: int | None) -> dict[str, list[int]]:
+        """Return the lags of each member of the blanket, in rising order."""
         if step is None and edges_of(self.windows):
             raise ModelError("with a manipulation over a window, the blanket needs step=.")
         now = 0 if step is None else whole("step", step, 0, MAX_STEPS)
@@ -157,9 +162,8 @@ class LaggedModel:
                 f"a hidden variable ties {target} to every other step, so its blanket is endless. "
                 "Ask for a part of it with max_lag=."
             )
-        return frozenset(
-            (name, lag) for name, lags in members.items() for lag in lags if abs(lag) <= limit
-        )
+        near = {name: [lag for lag in lags if abs(lag) <= limit] for name, lags in members.items()}
+        return {name: lags for name, lags in near.items() if lags}
 
     def do(
         self, manipulations: Mapping[str, Any], *, start: int | None = None, stop: int | None = None

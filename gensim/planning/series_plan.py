@@ -81,12 +81,16 @@ def plan_series(recipe: Recipe, given: Any, origin: Origin) -> Plan:
         own, members = stream.child("test", recipe.phase, str(k)), None
         if target is not None:
             reach = model.max_lag * max(BLANKET_LAGS, len(model.hidden) + 1)
-            pairs = lasting.markov_blanket(target, max_lag=reach)
-            listed = sorted((columns[member], member, lag) for member, lag in pairs)
+            lags = lasting._blanket(target, None, reach)
+            listed = [
+                (columns[v], v, lag)
+                for v in sorted(lags, key=columns.__getitem__)
+                for lag in lags[v]
+            ]
             truth[f"private/{name}_blanket.csv"] = csv_text(
                 [("column", "variable", "lag"), *listed]
             )
-            members = frozenset(member for member, _ in pairs)
+            members = frozenset(lags)
         twins = split(model, own, rows) if wanted.twins else None
         test = split(changed, own, rows)
         sets.append(
@@ -145,7 +149,7 @@ def _roles(model: LaggedModel, target: str | None) -> dict[str, str]:
     found = {}
     if target is not None:
         reach = model.max_lag * (len(model.hidden) + 1)
-        found = {name: "spouse" for name, _ in model.markov_blanket(target, max_lag=reach)}
+        found = dict.fromkeys(model._blanket(target, None, reach), "spouse")
         found |= {effect: "child" for cause, effect, _ in model._edges() if cause == target}
         found |= {cause: "parent" for cause, _ in model.mechanisms[target].parents}
         found[target] = "target"
