@@ -4,7 +4,7 @@ import graphlib
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
-from causal_gensim.generators.mechanisms.base import sequence, variable_name
+from causal_gensim.generators.mechanisms.base import ordered, sequence, variable_name
 from causal_gensim.noise.errors import ModelError
 
 Parents = Mapping[str, Sequence[str]]
@@ -34,7 +34,7 @@ def parents_from(graph: Any) -> dict[str, list[str]]:
         raise ModelError("the graph is undirected. Give each edge a direction.")
     parents: dict[str, dict[str, None]] = {variable_name(node): {} for node in nodes}
     for edge in sequence("the graph", edges):
-        if len(pair := sequence("an edge", edge)) != 2:
+        if len(pair := ordered("an edge", edge)) != 2:
             raise ModelError(f"{edge!r:.60} is not an edge. Give a cause and an effect.")
         cause, effect = map(variable_name, pair)
         parents.setdefault(cause, {})

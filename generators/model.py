@@ -27,6 +27,7 @@ from causal_gensim.generators.mechanisms.base import (
     variable_name,
     variable_names,
 )
+from causal_gensim.generators.mechanisms.labels import as_mapping
 from causal_gensim.noise.errors import ModelError, located, match, unknown
 from causal_gensim.noise.records import whole
 from causal_gensim.noise.streams import MAX_ROWS, PILOT, Stream
@@ -100,7 +101,8 @@ class Model:
         for name, mechanism in mechanisms.items():
             with located(f"variable {name!r}"):
                 checked[variable_name(name)] = Mechanism.read(mechanism)
-        if not isinstance(selection := selection or {}, Mapping):
+        selection = {} if selection is None else as_mapping("selection", selection)
+        if not isinstance(selection, Mapping):
             raise ModelError("selection must map variables to the state that keeps a row.")
         kept = {variable_name(name): state for name, state in selection.items()}
         unseen = frozenset(variable_names("hidden", hidden)).union(kept)
@@ -187,6 +189,7 @@ class Model:
 
     def _after(self, manipulations: Mapping[str, Any]) -> dict[str, Mechanism]:
         """Return the mechanisms that `do` would put in."""
+        manipulations = as_mapping("the manipulations", manipulations)
         if not isinstance(manipulations, Mapping):
             raise ModelError("give a mapping from variables to values or manipulations.")
         actions = {}
@@ -221,7 +224,9 @@ class Model:
         from causal_gensim.generators.frames import to_frame
 
         n_rows, start = _row_range(n_rows, start)
-        if twin_of is not None and twin_of.natural != self.natural:
+        if not (
+            twin_of is None or (isinstance(twin_of, Model) and twin_of.natural == self.natural)
+        ):
             raise ModelError("twin_of must be this model, natural or otherwise manipulated.")
         sampler = self._sampler(sample_stream(seed), twin_of=twin_of)
         batch = sampler.rows(start, n_rows, workers=thread_count(workers))
@@ -303,7 +308,7 @@ class Model:
         return frozenset(counts - gappy)
 
     def _known(self, name: str, what: str = "variable") -> str:
-        if name not in self.mechanisms:
+        if not isinstance(name, str) or name not in self.mechanisms:
             raise ModelError(unknown(what, name, self.mechanisms))
         return name
 

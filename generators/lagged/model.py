@@ -18,6 +18,7 @@ from causal_gensim.generators.layout import Layout
 from causal_gensim.generators.manipulations import Hold, Randomize, Shift, as_manipulation
 from causal_gensim.generators.marginals import QUANTILES, VALUE_ROWS
 from causal_gensim.generators.mechanisms.base import refuse_repeats, variable_name, variable_names
+from causal_gensim.generators.mechanisms.labels import as_mapping
 from causal_gensim.generators.model import sample_stream
 from causal_gensim.noise.distributions import Empirical
 from causal_gensim.noise.errors import ModelError, located, unknown
@@ -173,6 +174,7 @@ class LaggedModel:
         Without `start` the manipulation also holds through the burn-in. With one seed, the natural
         run is an exact twin.
         """
+        manipulations = as_mapping("the manipulations", manipulations)
         if not isinstance(manipulations, Mapping):
             raise ModelError("give a mapping from variables to values or manipulations.")
         start = None if start is None else whole("start", start, 0, MAX_STEPS)

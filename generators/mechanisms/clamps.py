@@ -32,7 +32,7 @@ class Constant(Mechanism):
 
     @property
     def whole(self) -> bool:
-        return isinstance(self.value, float) and self.value.is_integer()
+        return isinstance(self.value, float) and self.value.is_integer() and abs(self.value) < 2**53
 
     def to_data(self) -> dict[str, object]:
         return {**super().to_data(), "value": self.value}  # None is a state too.

@@ -15,7 +15,7 @@ from causal_gensim.formats.graph_tables import Parsed
 from causal_gensim.formats.text import MIB, decode, from_inert, read_bytes
 from causal_gensim.formats.yaml_text import parse_yaml
 from causal_gensim.noise.errors import GensimError, located, match
-from causal_gensim.noise.records import flag
+from causal_gensim.noise.records import flag, whole
 
 CONFIG = "config.yaml"
 TABLE, STATIC, TEMPORAL = "dataframe", "graph.static", "graph.temporal"
@@ -153,7 +153,7 @@ class Dataset(NamedTuple):
             if self.kind(key) == TEMPORAL:
                 given = frame.rename(columns={name: role for role, name in roles.items()})
                 return [], [
-                    (row["cause"], row["effect"], int(float(row["lag"])), strength)
+                    (row["cause"], row["effect"], whole("a lag", float(row["lag"])), strength)
                     for row in given.to_dict("records")
                     if (strength := float(row.get("strength", 1)))
                 ]

@@ -15,7 +15,7 @@ _RANGE = np.dtype([("base", "<f8"), ("limit", "<f8"), ("increment", "<f8")])
 
 def write_input(path: Path, frames: Any, times: Any) -> None:
     """Write frames and their numbers. The 2017 kit reads nothing if there is a root /t as well."""
-    with h5py.File(path, "w") as file:
+    with path.open("w+b") as raw, h5py.File(raw, "w") as file:  # A full disk is then an OSError.
         fields = _variable(file, "X", "scalar struct").create_group("value")
         _variable(fields, "X", "float matrix")["value"] = frames
         if (np.diff(times) == 1).all():
@@ -35,7 +35,7 @@ def _variable(parent: Any, name: str, kind: str) -> Any:
 
 
 def write_forecast(path: Path, frames: Any) -> None:
-    with h5py.File(path, "w") as file:
+    with path.open("w+b") as raw, h5py.File(raw, "w") as file:
         file["X"], file["t"] = frames, np.arange(1, len(frames) + 1)
 
 

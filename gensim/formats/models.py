@@ -15,7 +15,7 @@ from causal_gensim.generators.model import Model
 from causal_gensim.noise.errors import ModelError, located, unknown
 
 FORMAT = "causal-gensim model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_NETWORK_BYTES = 32 * MIB
 CATALOGUE = {"lucas": lucas}
 

@@ -23,7 +23,11 @@ _FORMULA = re.compile(r"'*(?:[=@\t\r]|[+-](?!\d*\.?\d*(?:[eE][+-]?\d+)?\Z))")
 
 def as_path(given: PathLike) -> Path:
     """Expand a leading ~. `Path.expanduser` would fail on a name such as ~$book.xlsx."""
-    return Path(os.path.expanduser(given))  # noqa: PTH111
+    if not isinstance(given, str | os.PathLike):
+        raise TypeError(f"{given!r:.60} is no path. Give a file's or a folder's name.")
+    if "\0" in (path := os.path.expanduser(given)):  # noqa: PTH111
+        raise GensimError(f"{path!r:.60} is no path, as it holds a null character.")
+    return Path(path)
 
 
 def read_bytes(path: Path, limit: int) -> bytes:

@@ -202,7 +202,8 @@ def _arrow_table(cells: Column, fields: Sequence[Field]) -> Any:
             return values.cast(pa.int64()) if field.whole else values
         codes = column.astype(np.int16)
         if not any(isinstance(state, str) for state in field.states):
-            return pa.array(field.states, pa.int64()).take(codes)
+            kind = pa.bool_() if isinstance(field.states[0], bool) else pa.int64()
+            return pa.array(field.states, kind).take(codes)
         known = [state for state in field.states if state is not None]
         places = [*range(len(known)), None]
         return pa.DictionaryArray.from_arrays(pa.array(places, pa.int16()).take(codes), known)

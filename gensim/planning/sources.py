@@ -112,7 +112,10 @@ def real_table(recipe: Recipe, origin: Origin) -> "RealTable":
         )
     source = recipe.table if recipe.table == EXAMPLE else origin.path(recipe.table or "", "table")
     untargeted = (recipe.target or "").lower() == NO_TARGET
-    table = load_table(source, None if untargeted else recipe.target, **dict(recipe.read or ()))
+    options = dict(recipe.read or ())
+    if recipe.has_real_rows:  # Only a fit limits the columns.
+        options["max_columns"] = None
+    table = load_table(source, None if untargeted else recipe.target, **options)
     log.info("%s", describe_types(table.types))
     if table.target is None and not untargeted:
         raise RecipeError("no target is given. Name a column, as in --set target=NAME.")

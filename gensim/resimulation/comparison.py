@@ -28,7 +28,7 @@ _FOREST = {"n_estimators": 100, "min_samples_leaf": 3, "random_state": 0}
 
 
 def fidelity(
-    table: Any, *, target: str | None = None, seed: int | None = None, **options: Any
+    table: Any, *, target: Any = None, seed: int | None = None, **options: Any
 ) -> dict[str, Any]:
     """Fit half of a table as `fit` would, and compare drawn rows with the other half.
 

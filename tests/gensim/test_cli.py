@@ -78,3 +78,12 @@ def test_bad_input_exits_with_2(gensim, line, message):
     result = gensim(*line.split())
     assert (result.status, result.out, list(Path().iterdir())) == (2, "", [])
     assert message in result.err
+
+
+def test_sample_writes_bools_as_bools(gensim):
+    model = cg.Model({"B": cg.Table(states=[False, True], probabilities=[0.5, 0.5])})
+    cg.save_model(model, "m.json")
+    for name, read in (("s.csv", pd.read_csv), ("s.parquet", pd.read_parquet)):
+        assert gensim("sample", "m.json", "-n", 9, "--seed", 1, "-o", name).status == 0
+        pd.testing.assert_frame_equal(read(name), model.sample(9, seed=1))
+    assert model.do(pd.Series({"B": True})).sample(9)["B"].all()

@@ -216,7 +216,7 @@ def test_nothing_but_a_release_is_ever_replaced(tmp_path):
         (out, False, "--force"),
         (out, True, "notes.txt"),
         (tmp_path, True, "not a release"),
-        (out / "notes.txt", True, "not a release"),
+        (out / "notes.txt", True, "inside the release"),
     ]:
         with pytest.raises(cg.GensimError, match=message):
             cg.build("lucas", folder, force=force)

@@ -184,7 +184,7 @@ def test_a_failing_entry_gets_its_step_and_no_score(
 ):
     (tmp_path / "scores.txt").write_text("RMSE: 0.1\nDuration: 1\n")
     result = gensim(
-        "run", release.path, entry(tmp_path / "code", script), "--timeout", 60, *options
+        "run", release.path, entry(tmp_path / "code", script), "--force", "--timeout", 60, *options
     )
     assert result.status == 2 and "step 1: " in result.err and message in result.err
     assert not result.out and not (tmp_path / "scores.txt").exists()
