@@ -47,7 +47,7 @@ $(LOWEST)/installed: pyproject.toml tests/lowest.py
 	$(PYTHON) -m venv $(@D)
 	$(PYTHON) tests/lowest.py > $(@D)/pins.txt
 	$(@D)/bin/python -m pip install --quiet --requirement $(@D)/pins.txt \
-		hypothesis pytest pytest-xdist 'setuptools>=77'
+		hypothesis 'pydot>=4.0.1' pytest pytest-xdist 'setuptools>=77'
 	$(@D)/bin/python -m pip install --quiet --no-deps --no-build-isolation --editable .
 	touch $@
 
