@@ -153,7 +153,7 @@ class Dataset(NamedTuple):
             if self.kind(key) == TEMPORAL:
                 given = frame.rename(columns={name: role for role, name in roles.items()})
                 return [], [
-                    (row["cause"], row["effect"], whole("a lag", float(row["lag"])), strength)
+                    (row["cause"], row["effect"], _lag(row["lag"]), strength)
                     for row in given.to_dict("records")
                     if (strength := float(row.get("strength", 1)))
                 ]
@@ -169,6 +169,12 @@ class Dataset(NamedTuple):
         return names, [
             (causes[i], names[j], 0, cells[i, j]) for i, j in zip(*cells.nonzero(), strict=True)
         ]
+
+
+def _lag(text: str) -> int:
+    if not (float(text).is_integer() and float(text) >= 0):
+        raise ValueError(f"the lag {text} is no whole number of steps")
+    return int(float(text))
 
 
 def _column(said: dict[str, Any], names: Any, headed: bool) -> str:
