@@ -1,6 +1,8 @@
 """`audit`: a release's verdict, and its report."""
 
 import itertools
+import os
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +10,7 @@ import numpy as np
 
 from causal_gensim.auditing import pictures
 from causal_gensim.auditing.baselines import sort_and_regress
-from causal_gensim.auditing.findings import Finding
+from causal_gensim.auditing.findings import Finding, finding
 from causal_gensim.auditing.orders import order_findings
 from causal_gensim.auditing.payoff import pays, prediction_payoff, series_payoff
 from causal_gensim.auditing.problems import Problem
@@ -18,9 +20,11 @@ from causal_gensim.auditing.statistics import (
     shared_row_finding,
     sortability_findings,
 )
+from causal_gensim.building.verifying import unscorable
 from causal_gensim.formats.graphs import Graph
 from causal_gensim.formats.text import PathLike, replacing, write_text
-from causal_gensim.noise.errors import ReleaseError, hushed, listing
+from causal_gensim.noise.errors import GensimError, ReleaseError, hushed, listing
+from causal_gensim.releases import accepted
 from causal_gensim.releases.manifest import REPORT
 from causal_gensim.releases.release import Release, open_release
 from causal_gensim.reports.pages import Section, page
@@ -37,36 +41,36 @@ _CEILINGS = (
 )
 
 
-def audit(release: PathLike | Release) -> dict[str, Any]:
+def audit(release: PathLike | Release, *, accept: Iterable[PathLike] = ()) -> dict[str, Any]:
     """Ask whether causal knowledge pays on a release, and whether it leaks.
 
     It also writes `private/report.html`, with pictures.
 
+    Parameters
+    ----------
+    accept
+        Files that you have added to public/ or edited there, and have checked. Each is remembered
+        until it changes again.
+
     Returns
     -------
     dict
-        ``"passed"`` is False if a leak is grave, and ``"verdict"`` says so in words. ``"checks"``
+        ``"passed"`` is False if a check failed, and ``"verdict"`` says so in words. ``"checks"``
         lists each check's status. ``"sets"`` has the baselines and the ceiling of each test set.
     """
     opened = replace(open_release(release), _checked=False)  # A changed file is a finding here.
     if opened._bare:
         raise ReleaseError(f"{opened.path} is a plain See.4C folder, with no truth to audit.")
+    if names := [accept] if isinstance(accept, str | os.PathLike) else list(accept):
+        accepted.accept(opened, map(str, names))
     findings = [seed_finding(opened), *file_findings(opened)]
     with hushed():  # Reading a table again would repeat all that the build said.
         result, payoff, sections = (_of_video if opened.kind == "video" else _of_tables)(
             opened, findings
         )
-    failed, warned = ([f.check for f in findings if f.status == s] for s in ("fail", "warning"))
-    leaks = (
-        f"It leaks, so do not publish it: {listing(failed)}."
-        if failed
-        else "No grave leak was found."
-    )
-    verdict = " ".join(
-        filter(None, (leaks, f"Warnings: {listing(warned)}." * bool(warned), payoff))
-    )
+    verdict = f"{_verdict(findings)} {payoff}".strip()
     result = {
-        "passed": not failed,
+        "passed": all(f.status != "fail" for f in findings),
         "verdict": verdict,
         "checks": [f._asdict() for f in findings],
         **result,
@@ -85,12 +89,50 @@ def audit(release: PathLike | Release) -> dict[str, Any]:
     return result | {"report": str(opened.path / REPORT)}
 
 
+def _verdict(findings: list[Finding]) -> str:
+    openings = {
+        "fail": "Do not publish it. It fails",
+        "warning": "Warnings",
+        "skipped": "Not checked",
+    }
+    parts = [] if any(f.status == "fail" for f in findings) else ["No grave leak was found."]
+    for status, opening in openings.items():
+        if checks := [f.check for f in findings if f.status == status]:
+            parts.append(f"{opening}: {listing(checks)}.")
+    return " ".join(parts)
+
+
+def _scoring_finding(problem: Problem) -> Finding:
+    faults = list(unscorable(problem.release))
+    if problem.target is not None and not np.ptp(problem.train.targets):
+        faults.append("The target does not vary in the training rows. Raise train_rows.")
+    return finding("scores", faults, "Each is defined.", "fail")
+
+
+def _measurement_findings(problem: Problem) -> list[Finding]:
+    """A build refuses such a recipe, but for one of format version 1."""
+    recipe = problem.recipe
+    if not (recipe.measurement_noise or recipe.missing or recipe.grid or recipe.quantise):
+        return []
+    try:
+        plan = problem.plan
+    except GensimError as error:
+        return [Finding("measurement", "skipped", f"It needs the source table. {error}")]
+    try:
+        plan.check()
+    except GensimError as error:
+        return [Finding("measurement", "fail", str(error))]
+    return [Finding("measurement", "pass", "It destroys no good feature.")]
+
+
 def _of_tables(
     release: Release, findings: list[Finding]
 ) -> tuple[dict[str, Any], str, list[Section]]:
     problem = Problem(release)
     values, sorting = sortability_findings(problem)
     findings += [
+        _scoring_finding(problem),
+        *_measurement_findings(problem),
         *order_findings(problem),
         *sorting,
         *marginal_findings(problem),

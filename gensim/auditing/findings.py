@@ -9,7 +9,7 @@ ALARM = 1e-5
 class Finding(NamedTuple):
     check: str
     status: str
-    """pass, warning or fail."""
+    """pass, warning, fail, or skipped where the check could not be made."""
     detail: str
 
 

@@ -10,11 +10,12 @@ from scipy import stats
 from causal_gensim.auditing.findings import ALARM, Finding, finding
 from causal_gensim.auditing.problems import Problem
 from causal_gensim.formats.text import natural_order
+from causal_gensim.recipes.schema import RandomRecipe
 
 UNSHUFFLED_ALARM = 0.01
 """An order that nobody drew at random gets less benefit of the doubt."""
 
-_SHUFFLES, _CELLS = 300_000, 2_000_000
+_SHUFFLES, _CELLS, _ORDERED_ROWS = 300_000, 2_000_000, 2_000_000
 
 
 def order_findings(problem: Problem) -> list[Finding]:
@@ -22,7 +23,9 @@ def order_findings(problem: Problem) -> list[Finding]:
         problem.recipe,
         list(dict.fromkeys(c["variable"] for c in problem.columns if c["kind"] != "calibrant")),
     )
-    drawn = bool({"random", "genes", "series"} & set(recipe.made_with or ()))
+    made = recipe.made_with or {}
+    own_graph = "random" in made and RandomRecipe(graph=made["random"].get("graph")).has_own_graph
+    drawn = not (own_graph or made.keys().isdisjoint({"random", "genes", "series"}))
     alarm = ALARM if recipe.shuffle_columns or drawn else UNSHUFFLED_ALARM
     columns = _told(problem, names, "The order of columns", alarm)
     by_name = (
@@ -42,13 +45,13 @@ def order_findings(problem: Problem) -> list[Finding]:
     if recipe.show_names and not (by_name or drawn):
         found[1] = Finding("names", "warning", "They are shown, and may mean something.")
     if problem.target is not None:
-        rows = [
-            f"The order of rows in {name} tells the target."
-            for name, test in problem.tests.items()
-            if np.ptp(test.targets)
-            and stats.spearmanr(test.targets, np.arange(len(test.targets))).pvalue
-            < ALARM / len(problem.tests)
-        ]
+        rows, sets = [], problem.release.sets
+        for name in sets:
+            targets = problem.release._targets(f"{name}_test", _ORDERED_ROWS)
+            if np.ptp(targets) and stats.spearmanr(
+                targets, range(len(targets))
+            ).pvalue < ALARM / len(sets):
+                rows.append(f"The order of rows in {name} tells the target.")
         found.append(finding("row order", rows, "It tells nothing.", "fail"))
     return found
 

@@ -34,7 +34,7 @@ class Problem:
 
     @cached_property
     def plan(self) -> Plan:
-        """Only where there is a model, as a real table may be elsewhere."""
+        """In format version 1, a real table may be out of reach."""
         plan = plan_release(self.recipe, self._origin)
         assert isinstance(plan, Plan)
         return plan

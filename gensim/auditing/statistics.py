@@ -65,6 +65,9 @@ def sortability_findings(problem: Problem) -> tuple[dict[str, float | None], lis
             )
             check = f"{'R²' if key == 'r2' else key} sortability"
             found.append(Finding(check, "warning" if telling else "pass", detail))
+    if edges and "r2" not in scores:
+        reason = f"It needs at most {_WIDEST:,} columns, and twice as many rows."
+        found.append(Finding("R² sortability", "skipped", reason))
     return values, found
 
 
@@ -149,13 +152,19 @@ def shared_row_finding(problem: Problem) -> Finding:
         if problem.real and first == "the training set":
             # A replay from the table shows whether these are different rows that happen to be
             # equal.
-            unknown = outside_source(problem.release, problem.recipe) is not None
-            innocent = replays() or (unknown and not excess)
-            status = status if innocent else "fail"
-            faults.append(f"{text} {'They are different rows of the table.' * innocent}".strip())
+            if replays():
+                text += " They are different rows of the table."
+            elif outside_source(problem.release, problem.recipe) and not excess:
+                text += " Without the table, they cannot be shown to be different rows of it."
+                status = "skipped" if status == "warning" else status
+            else:
+                status = "fail"
+            faults.append(text)
         elif excess:
             faults.append(text)
-    return finding("shared rows", faults, "No more than chance gives.", status)
+    seen = max(map(len, keys.values()))
+    sound = f"No more than chance gives, in up to {seen:,} rows of each of {len(keys)} sets."
+    return finding("shared rows", faults, sound, status)
 
 
 def _repeated(counts: Counter[int], slack: int) -> float:

@@ -1,5 +1,6 @@
 """`build`: from a recipe to a release on disk."""
 
+import logging
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -13,10 +14,13 @@ from causal_gensim.noise.errors import GensimError, RecipeError
 from causal_gensim.planning.plan import Plan
 from causal_gensim.planning.plans import plan_release
 from causal_gensim.recipes.loading import load_recipe, recipe_text
+from causal_gensim.recipes.schema import FIRST_PHASE, FORMAT_VERSION
 from causal_gensim.recipes.unused import without_unused
 from causal_gensim.releases.release import Release, open_release
 from causal_gensim.reports.progress import Progress, reporter
 from causal_gensim.scheduling.crews import hired
+
+log = logging.getLogger(__name__)
 
 DEFAULT_FOLDER = Path("datasets_out")
 
@@ -72,6 +76,7 @@ def build(
             plan, files = plan_release(*load_recipe(stored, {})), None
         else:
             plan = plan_release(wanted, origin)
+            _check(plan)
             files = _stored_files(plan)
         with stage.opened(files, origin.files) as folder:
             crew.check(folder)
@@ -83,6 +88,19 @@ def build(
 
                 write_video(plan, site)
     return open_release(destination)
+
+
+def _check(plan: Any) -> None:
+    """A recipe of an older format was built once, and must build again. Its audit will tell."""
+    if not isinstance(plan, Plan):
+        return
+    if plan.recipe.format_version == FORMAT_VERSION:
+        plan.check()
+    if plan.task.target is None and plan.recipe.phase != FIRST_PHASE:
+        log.warning(
+            "The answer to a graph task is the same in every phase. For a final phase with a new "
+            "answer, build from a new model."
+        )
 
 
 def _stored_files(plan: Any) -> dict[str, bytes]:

@@ -16,7 +16,8 @@ from causal_gensim.planning.plans import plan_release
 from causal_gensim.planning.truth import summary, truth_files
 from causal_gensim.recipes.loading import load_recipe
 from causal_gensim.recipes.schema import Recipe
-from causal_gensim.releases.manifest import FORMAT_VERSION, files_in
+from causal_gensim.releases import accepted
+from causal_gensim.releases.manifest import CLUTTER, FORMAT_VERSION
 from causal_gensim.releases.release import Release, open_release
 
 if TYPE_CHECKING:
@@ -26,24 +27,40 @@ if TYPE_CHECKING:
 def verify(release: PathLike | Release) -> list[str]:
     """Return what is wrong with a release; an empty list means that it is sound.
 
-    Every checksum is checked, and public/ may hold nothing else. Then the truth files and every
-    row are made again from what private/ stores, and compared. What could not be checked is
-    listed too.
+    Every checksum is checked, and public/ may hold nothing else that the audit has not accepted.
+    The truth files and every row are made again from what private/ stores, and compared. Each test
+    set must allow a score. What could not be checked is listed too.
     """
     opened = open_release(release)
     if opened._bare:
         raise ReleaseError(f"{opened.path} is a plain See.4C folder, with no checksums to verify.")
-    listed = opened.manifest["files"]
-    faults = [fault for name in listed if (fault := opened._fault(name))]
-    faults += [
-        f"{name} is not part of the release. Remove it before handing out public/."
-        for name in files_in(opened.path)
-        if name.startswith("public/") and name not in listed
-    ]
     try:
-        return faults or list(disagreements(opened))
+        listed, vouched = opened.manifest["files"], accepted.accepted(opened)
+        faults = [opened._fault(name) for name in listed if name not in vouched]
+        faults += [
+            f"{name} is not part of the release. Remove it, or accept it in the audit."
+            for name in accepted.unaccepted(opened)
+            if name not in listed and Path(name).name not in CLUTTER
+        ]
+        return list(filter(None, faults)) or [*disagreements(opened), *unscorable(opened)]
     except GensimError as error:
         return [str(error)]
+
+
+def unscorable(release: Release) -> Iterator[str]:
+    """Yield each reason why no entry could get a score."""
+    if release.manifest["task"]["target"] is None:
+        return
+    if not release.sets and "private/model.json" not in release.manifest["files"]:
+        yield "It has no test set and no true graph, so nothing can be scored. Add test_sets."
+    for k, name in enumerate(release.sets):
+        batches = read_cells(release._file(f"private/{name}_test.targets"))
+        first = next(batches)
+        if all((own == first[0]).all() for own in itertools.chain([first], batches)):
+            yield (
+                f"The target has one value only in {name}, so no score is defined on it. Raise "
+                f"test_sets.{k}.rows, or change any clamps that fix the target."
+            )
 
 
 def outside_source(release: Release, recipe: Recipe) -> str | None:

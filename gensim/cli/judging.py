@@ -32,19 +32,23 @@ def audit(
         Path | None,
         typer.Option(metavar="DIR", help="Also write the baselines, as sample entries."),
     ] = None,
+    accept: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="Vouch for a file that you added to public/ or edited."),
+    ] = None,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Ask whether causality pays on a release, and whether it leaks.
 
-    It writes private/report.html, and exits with 1 if a leak is grave.
+    It writes private/report.html, and exits with 1 if a check fails.
     """
     from causal_gensim.auditing.baselines import check_baselines, write_baselines
 
     opened = cg.open_release(release)
     if baselines is not None:
         check_baselines(opened, baselines, force=force)
-    result = cg.audit(opened)
+    result = cg.audit(opened, accept=accept or ())
     if baselines is not None:
         write_baselines(opened, baselines, force=force)
     show(result, print_audit, as_json=as_json)

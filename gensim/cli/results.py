@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from causal_gensim.cli.display import print_rows, print_table
+from causal_gensim.noise.errors import listing
 from causal_gensim.reports.words import audit_tables, title_of
 
 if TYPE_CHECKING:
@@ -58,12 +59,10 @@ def print_scores(result: dict[str, Any]) -> None:
         rows = [
             {"test_set": name} | {k: own[k] for k in keys} for name, own in result["sets"].items()
         ]
-        print_rows(
-            [
-                *rows,
-                dict.fromkeys(rows[0], "") | {"test_set": "Mean", "tscore": result["mean_tscore"]},
-            ]
-        )
+        means = {key: result[f"mean_{key}"] for key in ("tscore", "tscore_unbiased")}
+        print_rows([*rows, dict.fromkeys(rows[0], "") | {"test_set": "Mean", **means}])
+        if result["missing_sets"]:
+            print(f"It has nothing for {listing(result['missing_sets'])}, so it would not rank.")
     if "violations" in result:
         print(
             "\n".join(f"Broken rule in {text}" for text in result["violations"])

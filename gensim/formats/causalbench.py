@@ -15,7 +15,7 @@ from causal_gensim.formats.graph_tables import Parsed
 from causal_gensim.formats.text import MIB, decode, from_inert, read_bytes
 from causal_gensim.formats.yaml_text import parse_yaml
 from causal_gensim.noise.errors import GensimError, located, match
-from causal_gensim.noise.records import flag, whole
+from causal_gensim.noise.records import flag
 
 CONFIG = "config.yaml"
 TABLE, STATIC, TEMPORAL = "dataframe", "graph.static", "graph.temporal"

@@ -1,6 +1,6 @@
 """How true values become the cells of a data file, as a recipe's measurement keys ask."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Protocol, final
 
@@ -46,9 +46,10 @@ class Instrument:
         gaps: bool,
     ) -> None:
         """`natural(size)` gives up to so many pilot rows. With `gaps`, numbers can be missing."""
-        self._natural, self._features = natural, features
+        self._natural, self.features = natural, features
         self._names = {k: feature.variable for k, feature in enumerate(features)}
-        self._effects: list[tuple[Effect, bool]] = []
+        self._effects: list[tuple[str, Effect]] = []
+        """Each with the key that asks for it, if it can lose anything."""
         self._whole = [feature.states is not None for feature in features]
         self._gaps = gaps or any(None in (feature.states or ()) for feature in features)
         self._few_states = all(len(feature.states or ()) < 128 for feature in features)
@@ -62,26 +63,28 @@ class Instrument:
             with origin.at("missing"):
                 own = stream.child("missing")
                 self.missing = self._add_gaps(recipe.missing, own, recipe.format_version)
-        self._add(self._one_hot)
+        self._add("", self._one_hot)
         rounding = recipe.quantise
         if rounding and rounding.scale == "column":
             columns = [k for k in self._chosen(None) if not self._whole[k]]
-            self._add(measurement.quantise_columns(self._pilot, columns, rounding.top))
+            self._add("quantise", measurement.quantise_columns(self._pilot, columns, rounding.top))
         if recipe.grid:
             self._add_grid(recipe.grid)
         if rounding:
             columns = [k for k, whole in enumerate(self._whole) if not whole]
             if rounding.scale == "global":
-                self._add(measurement.quantise_globally(self._pilot, columns, rounding.top))
+                self._add(
+                    "quantise", measurement.quantise_globally(self._pilot, columns, rounding.top)
+                )
             elif recipe.grid:
-                self._add(measurement.round_off(columns))
+                self._add("quantise", measurement.round_off(columns))
             self._whole = [True] * len(features)
         self.__dict__.pop("_pilot", None)
 
     def fields(self, *, show_names: bool) -> list[Field]:
         return [
             Field(feature.name if show_names else f"F{k + 1}", self._whole[k], gaps=self._gaps)
-            for k, feature in enumerate(self._features)
+            for k, feature in enumerate(self.features)
         ]
 
     def read(self, batch: Values, rows: Rows, *, training: bool) -> Column:
@@ -95,52 +98,65 @@ class Instrument:
         whole = self._inexact and all(self._whole) and not self._gaps
         return cells.astype(np.int32) if whole else cells
 
-    def _measured(self, batch: Values, rows: Rows, kind: DTypeLike, *, training: bool) -> Column:
-        cells = np.empty((len(self._features), batch.size), kind)
-        for row, feature in zip(cells, self._features, strict=True):
+    @property
+    def keys(self) -> set[str]:
+        """The recipe keys that act on the values."""
+        return {key for key, _ in self._effects if key}
+
+    def stages(
+        self, batch: Values, rows: Rows, kind: DTypeLike = np.float64, *, training: bool
+    ) -> Iterator[tuple[str, Column]]:
+        """Yield one array: first with the true values, then after each effect, with its key."""
+        cells = np.empty((len(self.features), batch.size), kind)
+        for row, feature in zip(cells, self.features, strict=True):
             row[:] = 0 if feature.kind == "calibrant" else batch.column(feature.variable)
             if feature.states and None in feature.states:
                 row[row == feature.states.index(None)] = np.nan
-        for effect, training_only in self._effects:
-            if training or not training_only:
+        yield "", cells
+        for key, effect in self._effects:
+            if training or key != "grid":
                 effect(cells, rows)
+                yield key, cells
+
+    def _measured(self, batch: Values, rows: Rows, kind: DTypeLike, *, training: bool) -> Column:
+        *_, (_, cells) = self.stages(batch, rows, kind, training=training)
         return cells
 
     @cached_property
     def _pilot(self) -> Floats:
         """Natural training rows, taken through the effects so far."""
-        size = max(1024, min(2**16, 2**23 // len(self._features) // 1024 * 1024))
+        size = max(1024, min(2**16, 2**23 // len(self.features) // 1024 * 1024))
         batch = self._natural(size)
         return self._measured(batch, Rows(PILOT, 0, batch.size), np.float64, training=True)
 
-    def _add(self, effect: Effect, *, training_only: bool = False) -> None:
-        self._effects.append((effect, training_only))
+    def _add(self, key: str, effect: Effect) -> None:
+        self._effects.append((key, effect))
         if "_pilot" in self.__dict__:
             effect(self._pilot, pilot_rows(self._pilot))
 
     def _chosen(self, names: list[str] | None) -> list[int]:
-        shown = {f.variable for f in self._features if f.kind != "calibrant"}
+        shown = {f.variable for f in self.features if f.kind != "calibrant"}
         wanted = shown
         if names is not None:
             wanted = {n if n in shown else match("feature", n, sorted(shown)) for n in names}
         return [k for k, name in self._names.items() if name in wanted]
 
     def _one_hot(self, cells: Column, rows: Rows) -> None:
-        for row, feature in zip(cells, self._features, strict=True):
+        for row, feature in zip(cells, self.features, strict=True):
             if feature.level is not None:
                 np.equal(row, feature.level, out=row, where=row == row, casting="unsafe")
 
     def _add_noise(self, wanted: NoiseRecipe) -> None:
         chosen = self._chosen(wanted.variables)
-        sizes = {k: len(set(self._features[k].states or ()) - {None}) for k in chosen}
+        sizes = {k: len(set(self.features[k].states or ()) - {None}) for k in chosen}
         sds = {k: wanted.sd * moments(self._pilot[k])[1] for k in chosen if not sizes[k]}
         sizes = {k: size for k, size in sizes.items() if size > 1}
         if not ((wanted.sd and sds) or (wanted.misread and sizes)):
             raise RecipeError(
                 "it changes nothing. Set sd for continuous features, or misread for discrete ones."
             )
-        self._add(measurement.add_noise(sds, self._names))
-        self._add(measurement.misread(sizes, self._names, wanted.misread))
+        self._add("measurement_noise", measurement.add_noise(sds, self._names))
+        self._add("measurement_noise", measurement.misread(sizes, self._names, wanted.misread))
 
     def _add_gaps(self, wanted: MissingRecipe, stream: Stream, version: int) -> MissingRecipe:
         """Return the keys with each cause of gaps named."""
@@ -159,7 +175,9 @@ class Instrument:
             }
             wanted = wanted.model_copy(update={"causes": causes})
         strength = 0 if wanted.depends_on == "nothing" else wanted.strength
-        self._add(measurement.blank(self._pilot, drivers, self._names, wanted.share, strength))
+        self._add(
+            "missing", measurement.blank(self._pilot, drivers, self._names, wanted.share, strength)
+        )
         self._gaps = True
         return wanted
 
@@ -197,9 +215,9 @@ class Instrument:
         return bool(np.fmin.reduce(self._pilot[column]) < np.fmax.reduce(self._pilot[column]))
 
     def _add_grid(self, grid: GridRecipe) -> None:
-        calibrants = [k for k, feature in enumerate(self._features) if feature.kind == "calibrant"]
+        calibrants = [k for k, feature in enumerate(self.features) if feature.kind == "calibrant"]
         sd = CALIBRANT_SD * measurement.spread_across(self._pilot)
-        self._add(measurement.add_noise(dict.fromkeys(calibrants, sd), self._names))
+        self._add("", measurement.add_noise(dict.fromkeys(calibrants, sd), self._names))
         field = fields.Field(grid.height or 1, grid.width or 1, grid.bumps, grid.bump_sd)
-        self._add(measurement.add_field(self._pilot, field, grid.amplitude), training_only=True)
-        self._whole = [False] * len(self._features)
+        self._add("grid", measurement.add_field(self._pilot, field, grid.amplitude))
+        self._whole = [False] * len(self.features)

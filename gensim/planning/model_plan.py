@@ -16,12 +16,13 @@ from causal_gensim.planning.clamps import experiments_and_sets, roles
 from causal_gensim.planning.experiments import Mixture
 from causal_gensim.planning.features import choose_features, on_grid
 from causal_gensim.planning.instrument import Instrument
+from causal_gensim.planning.losses import Source, check_measurement
 from causal_gensim.planning.plan import Block, Plan, SetPlan, Split
 from causal_gensim.planning.sources import model_and_target, stored_model_keys
 from causal_gensim.planning.tasks import choose_task
 from causal_gensim.probing import designs
 from causal_gensim.recipes.loading import Origin
-from causal_gensim.recipes.schema import NO_TARGET, Recipe
+from causal_gensim.recipes.schema import FIRST_PHASE, NO_TARGET, Recipe, SetRecipe
 
 
 def plan_model(recipe: Recipe, given: Model | None, origin: Origin) -> Plan:
@@ -59,13 +60,23 @@ def plan_model(recipe: Recipe, given: Model | None, origin: Origin) -> Plan:
 
         return Split(rows, block)
 
-    sets = []
+    def test_split(changed: Model, wanted: SetRecipe, own: Stream) -> Split:
+        adversary = None
+        if wanted.probes == "adversarial":
+            from causal_gensim.probes.models import Adversary
+
+            adversary = Adversary(changed, name, list(probes), wanted.strength, own.child("donors"))
+        return split(
+            changed._sampler(own), own, wanted.rows or recipe.test_rows, adversary=adversary
+        )
+
+    sets, sources = [], {}
     for k, (wanted, regime) in enumerate(zip(recipe.test_sets, regimes, strict=True)):
         own, rows = stream.child("test", recipe.phase, str(k)), wanted.rows or recipe.test_rows
         touched = frozenset(regime.clamps).union(probes if wanted.probes != "natural" else ())
         with origin.at("test_sets", k, "clamps"):
             changed = model.do({name: Replace(new) for name, new in regime.mechanisms.items()})
-        blanket, adversary, relevant = None, None, []
+        blanket, relevant = None, []
         if target is not None:
             blanket = changed.markov_blanket(target)
             lineal, connected = relatives(changed._parents, target)
@@ -75,13 +86,13 @@ def plan_model(recipe: Recipe, given: Model | None, origin: Origin) -> Plan:
         with origin.at("test_sets", k):
             if wanted.twins and not touched:
                 raise RecipeError("twins are a set's rows without its clamps, and it has none.")
-            if wanted.probes == "adversarial":  # It reads the label, so it is no clamp.
-                from causal_gensim.probes.models import Adversary
-
-                donors = own.child("donors")
-                adversary = Adversary(changed, name, list(probes), wanted.strength, donors)
-                blanket = None
-            test = split(changed._sampler(own), own, rows, adversary=adversary)
+            test, earlier = test_split(changed, wanted, own), None
+            if recipe.phase != FIRST_PHASE and target is not None:
+                earlier = test_split(changed, wanted, stream.child("test", FIRST_PHASE, str(k)))
+        if wanted.probes == "adversarial":  # It reads the label, so it is no clamp.
+            blanket = None
+        good = relevant[0] if relevant else None
+        sources[f"{recipe.name}{k}"] = Source(partial(_first_rows, changed), good)
         twins = split(model._sampler(own, twin_of=changed), own, rows) if wanted.twins else None
         sets.append(
             SetPlan(
@@ -94,6 +105,7 @@ def plan_model(recipe: Recipe, given: Model | None, origin: Origin) -> Plan:
                 relevant,
                 changed,
                 own,
+                earlier,
             )
         )
 
@@ -109,6 +121,7 @@ def plan_model(recipe: Recipe, given: Model | None, origin: Origin) -> Plan:
 
         train = Split(recipe.train_rows, block)
 
+    natural = Source(pilot, None if target is None else model.markov_blanket(target))
     settled: dict[str, Any] = {
         "seed": stream.seed,
         "target": target or NO_TARGET,
@@ -130,8 +143,13 @@ def plan_model(recipe: Recipe, given: Model | None, origin: Origin) -> Plan:
             (cause, effect, 0) for effect in model.mechanisms for cause in model._parents[effect]
         ],
         model=model,
+        check=partial(check_measurement, instrument, natural, sources, origin),
         records=records | (designs.design_record({"kinds": probes}) if probes else {}),
     )
+
+
+def _first_rows(model: Model, size: int) -> Batch:
+    return model._sampler(PILOT).rows(0, size)
 
 
 def _with_probes(

@@ -50,6 +50,8 @@ class SetPlan(NamedTuple):
     model: Any = None
     """With the set's clamps, where there is a model."""
     stream: Stream = PILOT
+    earlier: Split | None = None
+    """In a later phase, the same set in the first."""
 
 
 @final
@@ -67,6 +69,8 @@ class Plan:
     """Cause, effect and lag."""
     model: Model | LaggedModel | None = None
     records: Records = field(default_factory=dict)
+    check: Callable[[], None] = lambda: None
+    """Refuses a measurement that destroys a good feature."""
     more_truth: dict[str, str] = field(default_factory=dict)
     """Further text files, by their path in the release."""
 

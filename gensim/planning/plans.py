@@ -14,7 +14,7 @@ from causal_gensim.planning.sources import given_model
 from causal_gensim.presets import preset_names
 from causal_gensim.probing.designs import check_probe_keys
 from causal_gensim.recipes.loading import Origin, load_recipe
-from causal_gensim.recipes.schema import Recipe
+from causal_gensim.recipes.schema import AUTO, Recipe
 from causal_gensim.recipes.unused import without_unused
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 
 
 def plan_release(recipe: Recipe, origin: Origin) -> "Plan | VideoPlan":
+    recipe = _with_names_settled(recipe)
     check_probe_keys(recipe, origin)
     given = given_model(recipe, origin)
     if recipe.video:
@@ -47,6 +48,17 @@ def plan_release(recipe: Recipe, origin: Origin) -> "Plan | VideoPlan":
 
         return plan_table(recipe, recipe.probes, origin)
     return plan_model(recipe, given, origin)
+
+
+def _with_names_settled(recipe: Recipe) -> Recipe:
+    """With auto, names and their order show only if they are drawn, or a built-in model's."""
+    drawn = recipe.genes or recipe.series or (recipe.random and not recipe.random.has_own_graph)
+    published = isinstance(recipe.model, str) and recipe.model.lower() in CATALOGUE
+    ours = bool(drawn or published) and not recipe.probes
+    settled = {"show_names": ours, "shuffle_columns": not ours}
+    return recipe.model_copy(
+        update={k: v for k, v in settled.items() if getattr(recipe, k) == AUTO}
+    )
 
 
 def named_model(source: str, seed: int) -> Any:

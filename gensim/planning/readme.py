@@ -27,7 +27,7 @@ _GRAPH_ENTRY = (
 )
 _NESTED = (
     "With an slist of N features you may give a column for each of its first 1, 2, 4, 8, ... "
-    "features and a last one for all N; the best column counts"
+    "features and a last one for all N"
 )
 # For each kind of task: its targets, its predictions and its Tscore.
 _WORDING = {
@@ -128,9 +128,13 @@ def _entries(plan: Plan) -> list[str]:
         "## What to submit",
         "One folder, .zip or .tar.gz with these files for every test set:",
         _table(("File", "Content"), files),
-        f"Entries rank by the mean over the test sets of Tscore: {score}. Dscore is the same on "
-        "the training examples. Fscore is the AUC with which your list tells the features that "
-        "matter in that test set from the rest.",
+        f"Tscore is {score}, on a test set. With several nested columns it is that of the best, "
+        "which luck can raise. So entries rank by the mean over the test sets of an unbiased "
+        "Tscore: the column that is best on the odd rows is scored on the even rows, and the "
+        "reverse. With one column the two are equal. An entry must have every test set to rank.",
+        "You may be shown these figures, Dscore (the same on the training examples) and Fnum (the "
+        "number of features used). Fscore, the AUC with which your list tells the features that "
+        "matter from the rest, stays with the organisers until the challenge is over.",
         "## Rules",
         "1. Learn from the training data and the disclosed manipulations alone. Predict each test "
         "example by itself, and compute no statistic of a test set.\n"

@@ -13,6 +13,7 @@ from causal_gensim.noise.streams import PILOT, Stream
 from causal_gensim.planning.clamps import named_clamps, picked, variable
 from causal_gensim.planning.features import choose_features
 from causal_gensim.planning.instrument import Instrument
+from causal_gensim.planning.losses import Source, check_measurement
 from causal_gensim.planning.plan import Block, Plan, SetPlan, Split
 from causal_gensim.planning.sources import stored_model_keys
 from causal_gensim.planning.tasks import Task
@@ -58,7 +59,7 @@ def plan_series(recipe: Recipe, given: Any, origin: Origin) -> Plan:
     others = {name: kind for name, kind in role.items() if name != target}
     causes = {n: [c for c, _ in model.mechanisms[n].parents if c != n] for n in model.mechanisms}
     columns = {feature.variable: k for k, feature in enumerate(features, 1)}
-    sets, resolved, truth = [], [], {}
+    sets, resolved, truth, sources = [], [], {}, {}
     for k, wanted in enumerate(recipe.test_sets):
         name, rows = f"{recipe.name}{k}", wanted.rows or test_rows
         with origin.at("test_sets", k):
@@ -93,6 +94,7 @@ def plan_series(recipe: Recipe, given: Any, origin: Origin) -> Plan:
             members = frozenset(lags)
         twins = split(model, own, rows) if wanted.twins else None
         test = split(changed, own, rows)
+        sources[name] = Source(partial(lasting._sampler(PILOT).rows, 0), None)
         sets.append(
             SetPlan(name, test, twins, frozenset(clamps), wanted.disclosed, members, (), lasting)
         )
@@ -112,6 +114,7 @@ def plan_series(recipe: Recipe, given: Any, origin: Origin) -> Plan:
         sets=sets,
         edges=model._edges(),
         model=model,
+        check=partial(check_measurement, instrument, Source(pilot, None), sources, origin),
         more_truth=truth,
     )
 

@@ -16,6 +16,7 @@ from causal_gensim.noise.measurement import Rows
 from causal_gensim.noise.streams import Stream
 from causal_gensim.planning.features import Feature, on_grid
 from causal_gensim.planning.instrument import Instrument
+from causal_gensim.planning.losses import Source, check_measurement
 from causal_gensim.planning.plan import Block, Plan, SetPlan, Split
 from causal_gensim.planning.sources import real_table
 from causal_gensim.planning.tasks import choose_task
@@ -24,12 +25,12 @@ from causal_gensim.probes.tables import Cells, TableProbes, permutation
 from causal_gensim.probing import designs, stored_tables
 from causal_gensim.probing.adding import gappy_columns, table_cells
 from causal_gensim.recipes.loading import Origin
-from causal_gensim.recipes.schema import ProbesRecipe, Recipe
+from causal_gensim.recipes.schema import FIRST_PHASE, ProbesRecipe, Recipe
 
 log = logging.getLogger(__name__)
 _MODEL_ONLY = ("model", "random", "genes", "hidden", "confounders", "selection", "experiments")
 _SIZES = (("train_rows",), ("test_rows",), ("test_sets",), ("seed",), ("probes", "share_rows"))
-PHASES = ("development", "final")
+PHASES = (FIRST_PHASE, "final")
 
 
 def plan_table(recipe: Recipe, wanted: ProbesRecipe, origin: Origin) -> Plan:
@@ -81,9 +82,10 @@ def plan_table(recipe: Recipe, wanted: ProbesRecipe, origin: Origin) -> Plan:
         return part._replace(columns=part.columns | made)
 
     training = with_probes(train_rows, stream.child("train"), "natural")
+    source = Source(lambda size: training.take(slice(size)), real)
     instrument = Instrument(
         features,
-        lambda size: training.take(slice(size)),
+        source.values,
         recipe,
         origin,
         stream,
@@ -104,20 +106,37 @@ def plan_table(recipe: Recipe, wanted: ProbesRecipe, origin: Origin) -> Plan:
     # The real columns' graph is unknown, so they all count as connected to the target.
     graph = dict.fromkeys([*real, design.label], (target,)) | {target: ()} | causes
     linked = relatives(graph, target)[1]
-    sets, counts = [], []
-    for k, test in enumerate(recipe.test_sets):
+    counts = [
+        min(test.rows or sizes[1], sizes[1]) if wanted.share_rows else sizes[k + 1]
+        for k, test in enumerate(recipe.test_sets)
+    ]
+
+    def test_rows_of(k: int, *, final: bool) -> Any:
         own = stream.child("final" if final else "test", str(k))
-        natural, blocks = (
-            test.probes == "natural",
-            test_rows[len(sizes) - 1 :] if final else test_rows,
-        )
-        counts.append(min(test.rows or sizes[1], sizes[1]) if wanted.share_rows else sizes[k + 1])
+        blocks = test_rows[len(sizes) - 1 :] if final else test_rows
         rows = blocks[0 if wanted.share_rows else k][: counts[k]]
-        part = with_probes(rows[permutation(own, "", len(rows))], own, test.probes, test.strength)
-        touched = frozenset(() if natural else design.probes)
-        relevant = [real.union(level if natural else ()) for level in (near, near, linked)]
+        return rows[permutation(own, "", len(rows))], own
+
+    def answers(rows: Any) -> Split:
+        labels = task.labels(cells.column(target)[rows])
+        return Split(
+            len(rows), lambda start, size: Block(np.empty(0), labels[start : start + size])
+        )
+
+    sets = []
+    for k, test in enumerate(recipe.test_sets):
+        (rows, own), natural = test_rows_of(k, final=final), test.probes == "natural"
         sets.append(
-            SetPlan(f"{recipe.name}{k}", split(part, own), None, touched, False, None, relevant)
+            SetPlan(
+                name=f"{recipe.name}{k}",
+                split=split(with_probes(rows, own, test.probes, test.strength), own),
+                twins=None,
+                manipulated=frozenset(() if natural else design.probes),
+                disclosed=False,
+                blanket=None,
+                relevant=[real.union(level if natural else ()) for level in (near, near, linked)],
+                earlier=answers(test_rows_of(k, final=False)[0]) if final else None,
+            )
         )
 
     resolved = {
@@ -147,6 +166,7 @@ def plan_table(recipe: Recipe, wanted: ProbesRecipe, origin: Origin) -> Plan:
         train=split(training, stream.child("train")),
         sets=sets,
         edges=edges,
+        check=partial(check_measurement, instrument, source, {}, origin),
         records=designs.design_record({"table_sha256": digest, **design.to_data()})
         | {stored_tables.FILE: partial(stored_tables.table_content, table)},
     )

@@ -4,9 +4,11 @@ from collections.abc import Collection
 from typing import Any
 
 from causal_gensim.formats.text import csv_text
+from causal_gensim.generators.engine import spans
 from causal_gensim.planning.features import column_numbers
-from causal_gensim.planning.plan import Plan
+from causal_gensim.planning.plan import Plan, Split
 from causal_gensim.releases.release import RELEVANCE
+from causal_gensim.scoring import phases
 
 
 def truth_files(plan: Plan) -> dict[str, str]:
@@ -28,11 +30,19 @@ def truth_files(plan: Plan) -> dict[str, str]:
             files[f"private/{test.name}_feat.{level}"] = listed(variables)
         if test.disclosed and test.manipulated:
             files[f"public/{test.name}_feat.manip"] = listed(test.manipulated)
+        if test.earlier and test.earlier.rows == test.split.rows:
+            files[f"private/{test.name}_development.targets"] = _first_targets(test.earlier)
     calibrants = [k for k, feature in enumerate(plan.features, 1) if feature.kind == "calibrant"]
     for name in [test.name for test in plan.sets] or [plan.recipe.name]:
         if calibrants:
             files[f"public/{name}_feat.calib"] = "".join(f"{number}\n" for number in calibrants)
     return files
+
+
+def _first_targets(split: Split) -> str:
+    """A scorer knows an entry for the first phase by these."""
+    blocks = (split.block(*span).targets for span in spans(min(split.rows, phases.ROWS), 1024))
+    return "".join(f"{value}\n" for own in blocks if own is not None for value in own.tolist())
 
 
 def summary(plan: Plan) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from causal_gensim.noise.errors import RecipeError, listing, match
 from causal_gensim.noise.streams import Draws, Stream
 from causal_gensim.planning.plan import Records
 from causal_gensim.recipes.loading import Origin, allow_only
-from causal_gensim.recipes.schema import MAX_VIDEO_STEPS, Recipe, VideoRecipe
+from causal_gensim.recipes.schema import FORMAT_VERSION, MAX_VIDEO_STEPS, Recipe, VideoRecipe
 
 STEPS_PER_CLIP = 3
 STREAM = "adapt"
@@ -61,6 +61,17 @@ class VideoPlan:
     def clips(self) -> list[tuple[str, int]]:
         return [(folder, k) for folder, count in self.counts.items() for k in range(count)]
 
+    def public_name(self, factor: str) -> str:
+        """Return what participants call a factor. Version 1 showed a user's own names."""
+        factors = self.model.variables if self.model else ()
+        if (
+            self.recipe.show_names
+            or self.recipe.format_version == 1
+            or set(factors) <= set(FACTORS)
+        ):
+            return factor
+        return f"F{Stream.of(self.recipe.seed, 'factors').shuffled(factors).index(factor) + 1}"
+
     def scored(self, k: int) -> dict[int, int]:
         """Return the steps that forecast stream clip `k`, each with its first frame, from 0."""
         steps = range(STEPS_PER_CLIP * k, min(STEPS_PER_CLIP * (k + 1), self.steps))
@@ -94,7 +105,8 @@ class VideoPlan:
 
 def plan_video(recipe: Recipe, video: VideoRecipe, given: Any, origin: Origin) -> VideoPlan:
     """`given` is the recipe's own model, if it has one."""
-    allow_only(recipe, origin, ("video", "model", "steps", "train_clips", "phase"), "video")
+    own_keys = ("video", "model", "steps", "train_clips", "phase", "show_names")
+    allow_only(recipe, origin, own_keys, "video")
     stream = Stream.of(recipe.seed, "release")
     with origin.at("phase"):
         late = _PHASES[match("phase of a video", recipe.phase, _PHASES)]
@@ -103,9 +115,17 @@ def plan_video(recipe: Recipe, video: VideoRecipe, given: Any, origin: Origin) -
             raise RecipeError(
                 f"a clip needs {least} frames or more, for three forecasts and a past."
             )
-    if (recipe.steps or 0) > MAX_VIDEO_STEPS:
-        raise RecipeError(f"{origin.describe(('steps',))}: the limit is {MAX_VIDEO_STEPS:,} steps.")
+    steps, doubled = recipe.steps or _STEPS, late
+    first_clips = -(-steps // STEPS_PER_CLIP)
     settled: dict[str, Any] = {"seed": stream.seed}
+    if recipe.format_version == 1 and origin.is_overridden(("phase",)):
+        settled |= {"format_version": FORMAT_VERSION, "show_names": True}
+    elif recipe.format_version == 1 and late and recipe.steps:  # Its steps were this phase's own.
+        doubled, first_clips = False, max(1, steps // 2 // STEPS_PER_CLIP)
+    if doubled:
+        steps *= 2
+    if steps > MAX_VIDEO_STEPS:
+        raise RecipeError(f"{origin.describe(('steps',))}: the limit is {MAX_VIDEO_STEPS:,} steps.")
     if video.footage is not None:
         with origin.at("video", "footage"):
             if late or given:
@@ -117,14 +137,14 @@ def plan_video(recipe: Recipe, video: VideoRecipe, given: Any, origin: Origin) -
             if given
             else factor_model(stream, linear=video.scene == "linear")
         )
-    steps, size = recipe.steps or _STEPS * (1 + late), recipe.train_clips or _TRAIN_CLIPS
+    size = recipe.train_clips or _TRAIN_CLIPS
     # The validation phase trains on all that the feedback phase showed, and on one more folder.
     sources = {"Xm2": ("train", "1"), "Xm1": ("train", "2"), STREAM: ("test", "feedback")}
     if late:
         sources = dict(zip(("Xm4", "Xm3", "Xm2"), sources.values(), strict=True))
         sources |= {"Xm1": ("train", "3"), STREAM: ("test", "validation")}
     counts = dict.fromkeys(sources, size) | {STREAM: steps // STEPS_PER_CLIP + 1}
-    counts |= {"Xm2": max(1, steps // 2 // STEPS_PER_CLIP)} if late else {}
+    counts |= {"Xm2": first_clips} if late else {}
     keys = {"scene", "size", "clip_frames", "activity_sd", "camera_noise", "field_sd"}
     studio = Studio(model=model, **video.model_dump(include=keys))
     with origin.at("video", "clamps"):

@@ -87,7 +87,8 @@ def video_truth(plan: VideoPlan) -> dict[str, str]:
         value = action.value if isinstance(action, Hold) else action.by
         rows.append((k, factor, action.kind, value, start + 1, stop, disclosed))
     files["private/clamps.csv"] = csv_text([_CLAMP_TITLES, *rows])
-    files["public/clamps.csv"] = csv_text(row[:-1] for row in (_CLAMP_TITLES, *rows) if row[-1])
+    told = [(row[0], plan.public_name(row[1]), *row[2:-1]) for row in rows if row[-1]]
+    files["public/clamps.csv"] = csv_text([_CLAMP_TITLES[:-1], *told])
     files["private/graph.csv"] = csv_text([("cause", "effect", "lag"), *plan.model._edges()])
     return files
 

@@ -5,8 +5,8 @@ target: Lung_Cancer
 train_rows: 2000
 test_rows: 10000
 format: challenge           # or csv, parquet, hdf5
-shuffle_columns: false      # the published order; a real challenge should shuffle
-show_names: true            # public/ names the variables; a real challenge should not
+shuffle_columns: auto       # LUCAS keeps its published order and names;
+show_names: auto            # a model of your own is shuffled, and its names are withheld
 
 # A listed variable is cut from its causes and drawn from its natural marginal in each row.
 test_sets:

@@ -11,8 +11,8 @@ random:
 target: Target              # none gives a release without one, for whole-graph discovery
 train_rows: 2000
 test_rows: 10000
-show_names: true            # drawn names are arbitrary; switch this off for a graph of your own
-shuffle_columns: false      # the drawn order is random already, and so X3 is column 3
+show_names: auto            # drawn names are arbitrary, and X3 is column 3;
+shuffle_columns: auto       # a graph of your own is shuffled, and its names are withheld
 
 test_sets:
   - {}                      # random0: natural

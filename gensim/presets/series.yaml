@@ -10,8 +10,8 @@ series:                     # or leave this empty, and give your own lagged mode
   noise: normal
 target: auto                # whose blanket to write: a name, auto for one with causes and effects, or none
 steps: 2000                 # in each run
-show_names: true            # drawn names and their order are arbitrary;
-shuffle_columns: false      # with a model of your own, switch both
+show_names: auto            # drawn names and their order are arbitrary;
+shuffle_columns: auto       # a model of your own is shuffled, and its names are withheld
 test_sets:
   - {}                      # series0: natural
   - pick: {parents: 50%, others: 25%}   # series1; add window: [500, 1500] to limit the clamps

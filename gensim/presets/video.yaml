@@ -1,7 +1,7 @@
 # Causal video in the See.4C format: a lagged model moves a head, and clamps disturb it.
 name: video
 phase: development          # validation has Xm4 to Xm1, and a new stream
-steps:                      # 600, or 1,200 in the validation phase
+steps:                      # 600; the validation phase has twice as many
 train_clips:                # in each folder: 100
 video:
   footage:                  # a folder of video files, to use instead of a model

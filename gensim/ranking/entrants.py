@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from causal_gensim.formats.text import natural_order
-from causal_gensim.noise.errors import GensimError, ReleaseError
+from causal_gensim.noise.errors import GensimError, ReleaseError, SubmissionError, listing
 from causal_gensim.noise.records import Floats
 from causal_gensim.releases.release import Release
-from causal_gensim.scoring.entries import with_mean
+from causal_gensim.scoring.entries import with_means
 from causal_gensim.scoring.graph_entries import is_graph_file, score_graph_entry
-from causal_gensim.scoring.metrics import influences
 from causal_gensim.scoring.predictions import Entry
 
 _ARCHIVE = re.compile(
@@ -27,6 +26,14 @@ class Standing(NamedTuple):
     figures: dict[str, Any]
     influences: Floats | None
     """Each independent test unit's part in the score's sampling error."""
+
+
+class IncompleteError(SubmissionError):
+    """An entry has scores on some test sets, and nothing for the others."""
+
+    def __init__(self, missing: list[str], figures: dict[str, Any]) -> None:
+        super().__init__(f"it is not complete: it has nothing for {listing(missing)}.")
+        self.figures = figures
 
 
 def printable(name: str) -> str:
@@ -60,16 +67,18 @@ def entrants(folder: Path, *, graphs: bool) -> dict[str, list[Path]]:
     return found
 
 
-def last_complete(release: Release, entries: list[Path]) -> tuple[Standing | None, dict[Path, str]]:
+def last_complete(
+    release: Release, entries: list[Path]
+) -> tuple[Standing | None, dict[Path, GensimError]]:
     """Return the newest entry that scores, and why each newer one does not."""
-    failures: dict[Path, str] = {}
+    failures: dict[Path, GensimError] = {}
     for entry in reversed(entries):
         try:
             return _standing(release, entry), failures
         except ReleaseError:
             raise
         except GensimError as error:
-            failures[entry] = str(error)
+            failures[entry] = error
     return None, failures
 
 
@@ -93,20 +102,26 @@ def _standing(release: Release, source: Path) -> Standing:
         return Standing(
             source, found["shd"], {key: found[key] for key in ("precision", "recall", "f1")}, None
         )
-    entry = Entry(release, source)
-    answers = {name: entry.answer(name) for name in release.sets}
-    mean = (
-        with_mean({name: answer.figures for name, answer in answers.items()})["mean_tscore"]
+    answers = Entry(release, source, public=True).answers()
+    result = (
+        with_means(release, {name: answer.figures for name, answer in answers.items()})
         if answers
-        else None
+        else {}
     )
-    if mean is None:
+    figures = {name: answer.figures["tscore_unbiased"] for name, answer in answers.items()}
+    if not answers or None in figures.values():
         raise ReleaseError(
             f"{release.path} has no test set, or one of a single class, so none can rank."
         )
+    if missing := result["missing_sets"]:
+        raise IncompleteError(missing, figures)
     parts = [
-        influences(release.kind, release._targets(f"{name}_test"), answer.predictions())
+        answer.influences(release.kind, release._targets(f"{name}_test"))
         for name, answer in answers.items()
     ]
-    figures = {name: answer.figures["tscore"] for name, answer in answers.items()}
-    return Standing(source, mean, figures, np.concatenate(parts) / len(parts))
+    return Standing(
+        source,
+        result["mean_tscore_unbiased"],
+        {"mean_tscore": result["mean_tscore"], **figures},
+        np.concatenate(parts) / len(parts),
+    )

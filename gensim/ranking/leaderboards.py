@@ -10,11 +10,18 @@ from causal_gensim.formats.outputs import check_file, output_file
 from causal_gensim.formats.text import PathLike, as_path, csv_text, write_text
 from causal_gensim.generators.mechanisms.base import refuse_repeats
 from causal_gensim.noise.errors import located, match
-from causal_gensim.ranking.entrants import Standing, entrants, last_complete, printable
+from causal_gensim.ranking.entrants import (
+    IncompleteError,
+    Standing,
+    entrants,
+    last_complete,
+    printable,
+)
 from causal_gensim.releases.release import Release, open_release
 
 LEVEL = 0.05
 
+_TSCORE = "mean_tscore_unbiased"
 _KEYS = {"video": "rmse", "graph": "shd", "series": "shd"}
 
 
@@ -42,7 +49,8 @@ def rank(
     Returns
     -------
     dict
-        ``{"releases": {name: {"ranked": rows, "failed": rows}}, "overall": rows or None}``.
+        ``{"releases": {name: {"ranked": rows, "incomplete": rows, "failed": rows}}, "overall":
+        rows or None}``.
     """
     several = [releases] if isinstance(releases, str | os.PathLike | Release) else releases
     opened, folder = [open_release(each) for each in several], as_path(submissions)
@@ -60,7 +68,7 @@ def rank(
     }
     if quartiles:
         for board in boards.values():
-            board["ranked"] = _quartiles(board["ranked"])
+            board.update(ranked=_quartiles(board["ranked"]), incomplete=[])
         result["overall"] = result["overall"] and _quartiles(result["overall"])
     if out is not None:
         with output_file(as_path(out), force=force) as path:
@@ -69,17 +77,20 @@ def rank(
 
 
 def _board(release: Release, folder: Path) -> dict[str, Any]:
-    key = _KEYS.get(release.kind, "mean_tscore")
-    sign = -1 if key == "mean_tscore" else 1
+    key = _KEYS.get(release.kind, _TSCORE)
+    sign = -1 if key == _TSCORE else 1
     standings: dict[str, Standing] = {}
-    failed = []
+    failed, incomplete = [], []
     for name, entries in entrants(folder, graphs=key == "shd").items():
         standing, failures = last_complete(release, entries)
         standings |= {name: standing} if standing else {}
-        for entry, reason in failures.items():
+        for entry, error in failures.items():
             place = entry.relative_to(folder).as_posix()
-            reason = printable(reason.replace(str(entry), place))
+            reason = printable(str(error).replace(str(entry), place))
             failed.append({"entrant": name, "entry": printable(place), "reason": reason})
+            if isinstance(error, IncompleteError):
+                scores = dict.fromkeys(release.sets) | error.figures
+                incomplete.append({"entrant": name, "entry": printable(place), **scores})
     order = sorted(standings.items(), key=lambda pair: sign * pair[1].score)
     ranks, rows = _ranks([sign * standing.score for _, standing in order]), []
     for k, (name, own) in enumerate(order):
@@ -91,7 +102,7 @@ def _board(release: Release, folder: Path) -> dict[str, Any]:
             | {"p_best": _p_value(own, order[0][1]) if k else None, "p_next": p_next}
             | {"gap_to_next": None if p_next is None else "real" if p_next < LEVEL else "noise"}
         )
-    return {"ranked": rows, "failed": failed}
+    return {"ranked": rows, "incomplete": incomplete, "failed": failed}
 
 
 def _ranks(ordered: Sequence[float]) -> list[int]:
@@ -109,28 +120,42 @@ def _p_value(a: Standing, b: Standing) -> float | None:
 
 
 def _overall(boards: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Rank those with an entry for every release: by Tscore if all have one, else by mean rank."""
+    """List all with a complete entry for any release, and rank those who have one for each.
+
+    They rank by Tscore if every release has one, and otherwise by mean rank.
+    """
     tables = {
         name: {row["entrant"]: row for row in board["ranked"]} for name, board in boards.items()
     }
-    rows = []
-    for entrant in sorted(set.intersection(*map(set, tables.values()))):
-        own = {name: table[entrant] for name, table in tables.items()}
-        key = "mean_tscore" if all("mean_tscore" in row for row in own.values()) else "rank"
-        figures = {name: row[key] for name, row in own.items()}
-        mean = math.fsum(figures.values()) / len(figures)
-        title, merit = ("mean_rank", mean) if key == "rank" else (key, -mean)
-        rows.append((merit, {"entrant": entrant, title: mean} | figures))
-    rows.sort(key=lambda pair: pair[0])
-    return [
-        {"rank": k} | row for k, (_, row) in zip(_ranks([m for m, _ in rows]), rows, strict=True)
-    ]
+    tscores = all(_TSCORE in row for table in tables.values() for row in table.values())
+    sign, key = (-1, _TSCORE) if tscores else (1, "rank")
+    titles = {_TSCORE: _TSCORE, "mean_tscore": "mean_tscore"} if tscores else {"mean_rank": key}
+    whole, partial = [], []
+    for entrant in sorted(set().union(*tables.values())):
+        own = {name: table[entrant] for name, table in tables.items() if entrant in table}
+        row: dict[str, Any] = {
+            "rank": None,
+            "entrant": entrant,
+            **dict.fromkeys([*titles, *tables]),
+        }
+        row |= {name: figures[key] for name, figures in own.items()}
+        if len(own) < len(tables):
+            partial.append(row)
+            continue
+        for title, figure in titles.items():
+            row[title] = math.fsum(figures[figure] for figures in own.values()) / len(own)
+        whole.append(row)
+    merits = {row["entrant"]: sign * row[next(iter(titles))] for row in whole}
+    whole.sort(key=lambda row: merits[row["entrant"]])
+    ranks = _ranks(sorted(merits.values()))
+    return [row | {"rank": k} for k, row in zip(ranks, whole, strict=True)] + partial
 
 
 def _quartiles(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    by_name = sorted(rows, key=lambda row: row["entrant"])
+    ranked = sum(row["rank"] is not None for row in rows)
     return [
-        {"entrant": r["entrant"], "quartile": 4 * (r["rank"] - 1) // len(rows) + 1} for r in by_name
+        {"entrant": row["entrant"], "quartile": row["rank"] and 4 * (row["rank"] - 1) // ranked + 1}
+        for row in sorted(rows, key=lambda row: row["entrant"])
     ]
 
 
@@ -138,7 +163,8 @@ def tables_of(result: Mapping[str, Any]) -> list[tuple[str, list[dict[str, Any]]
     """Return a result's tables that have rows, each with its title."""
     tables = [("Overall", result["overall"])]
     for name, board in result["releases"].items():
-        tables += [(name, board["ranked"]), (f"{name}: failed", board["failed"])]
+        tables += [(name, board["ranked"])]
+        tables += [(f"{name}: {key}", board[key]) for key in ("incomplete", "failed")]
     return [table for table in tables if table[1]]
 
 

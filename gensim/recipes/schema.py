@@ -5,7 +5,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import PydanticCustomError
 
 from causal_gensim.generators.documents import model_to_data
@@ -20,6 +29,8 @@ MAX_TEST_SETS = 1000
 MAX_EXPERIMENTS = 2000
 MAX_VIDEO_STEPS = 15_000
 NO_TARGET = "none"
+FIRST_PHASE = "development"
+AUTO = "auto"
 SOURCES = ("model", "random", "genes", "table")
 MODEL_KEYS = (
     "random",
@@ -118,6 +129,13 @@ def _model(value: Any) -> Any:
     return value
 
 
+def _switch(value: Any) -> Any:
+    try:
+        return AUTO if _lower(value) == AUTO else TypeAdapter(bool).validate_python(value)
+    except ValidationError:
+        raise ValueError(f"{value!r} is not allowed. Use true, false or auto.") from None
+
+
 def _name(value: Any) -> Any:
     if not re.fullmatch(r"\w[\w.-]{0,99}", str(value)):
         raise ValueError(f"{value!r} cannot start a file name. Use letters, digits, _ . and -.")
@@ -131,6 +149,8 @@ Names = Annotated[list[str], BeforeValidator(listed)]
 FileName = Annotated[str, BeforeValidator(_name)]
 Amount = Annotated[int | str, BeforeValidator(_amount)]
 Format = Annotated[Literal["challenge", "csv", "parquet", "hdf5"], BeforeValidator(_lower)]
+Switch = Annotated[Any, BeforeValidator(_switch)]
+"""True, false or auto. A plan settles auto before anything else."""
 
 
 class Section(BaseModel):
@@ -340,7 +360,7 @@ class Recipe(Section):
     seed: Annotated[int, Field(ge=0)] | None = None
     format: Format = "challenge"
     shard_rows: Rows | None = None
-    phase: str = "development"
+    phase: str = FIRST_PHASE
     model: Annotated[Any, BeforeValidator(_model)] = None
     random: RandomRecipe | None = None
     genes: GenesRecipe | None = None
@@ -365,8 +385,8 @@ class Recipe(Section):
     missing: MissingRecipe | None = None
     grid: GridRecipe | None = None
     quantise: QuantiseRecipe | None = None
-    shuffle_columns: bool = True
-    show_names: bool = False
+    shuffle_columns: Switch = True
+    show_names: Switch = False
     one_hot: bool = False
     private_test_data: bool = False
     needs: str | None = None

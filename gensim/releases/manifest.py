@@ -16,8 +16,9 @@ from causal_gensim.noise.errors import ReleaseError, located
 FORMAT_VERSION = 2
 README = "public/README.md"
 REPORT = "private/report.html"
+ACCEPTED = "private/accepted.json"
 _KEYS = {"name": str, "data_format": str, "task": dict, "sets": dict, "files": dict}
-_CLUTTER = (".DS_Store", "Thumbs.db", "desktop.ini")
+CLUTTER = (".DS_Store", "Thumbs.db", "desktop.ini")
 
 
 def sha256(path: Path) -> str:
@@ -26,9 +27,11 @@ def sha256(path: Path) -> str:
 
 
 def files_in(root: Path) -> list[str]:
-    """Return what a manifest should list: all but itself, the report and desktop clutter."""
-    paths = (path for path in root.rglob("*") if not path.is_dir() and path.name not in _CLUTTER)
-    return sorted({path.relative_to(root).as_posix() for path in paths} - {MANIFEST, REPORT})
+    """Return what a manifest should list: all but itself, the audit's files and clutter."""
+    paths = (path for path in root.rglob("*") if not path.is_dir() and path.name not in CLUTTER)
+    return sorted(
+        {path.relative_to(root).as_posix() for path in paths} - {MANIFEST, REPORT, ACCEPTED}
+    )
 
 
 def write_manifest(root: Path, summary: dict[str, Any], digests: Mapping[str, str]) -> None:

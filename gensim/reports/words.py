@@ -5,6 +5,7 @@ from typing import Any
 _TITLES = {
     "tscore_error": "Error",
     "tscore_unbiased": "Unbiased",
+    "mean_tscore_unbiased": "Unbiased mean",
     "p_best": "p, best",
     "p_next": "p, next",
 }

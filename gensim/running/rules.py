@@ -23,7 +23,7 @@ from causal_gensim.releases.release import Release
 from causal_gensim.running.processes import Process
 from causal_gensim.running.workspaces import Workspace
 from causal_gensim.scoring import metrics
-from causal_gensim.scoring.entries import with_mean
+from causal_gensim.scoring.entries import with_means
 from causal_gensim.scoring.predictions import Answer, Entry
 
 TOLERANCE = 0.01
@@ -59,9 +59,8 @@ class Referee:
                 )
             violations += [f"{name}: {text}" for text in broken]
             progress(k + 1, len(release.sets))
-        if violations:
-            return {"sets": sets, "mean_tscore": None, "violations": violations}
-        return with_mean(sets) | {"violations": []}
+        result = with_means(release, sets) | {"violations": violations}
+        return result | dict.fromkeys(("mean_tscore", "mean_tscore_unbiased") if violations else ())
 
     def _check_set(
         self, name: str, submitted: Entry, claimed: Answer | None, fresh: Any, kept: Path
@@ -109,6 +108,10 @@ class Referee:
         figures = {
             "tscore": own and own.value,
             "tscore_error": own and own.error,
+            # The features of the best nested column were chosen on these very rows.
+            "tscore_unbiased": claimed.figures["tscore_unbiased"]
+            if claimed and claimed.best is not None
+            else own and own.value,
             "submitted_tscore": claimed and claimed.figures["tscore"],
             "fresh_tscore": novel and novel.value,
         }

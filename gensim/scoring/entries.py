@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from causal_gensim.formats.text import PathLike, as_path
@@ -20,8 +21,9 @@ def score(release: PathLike | Release, submission: PathLike) -> dict[str, Any]:
     Returns
     -------
     dict
-        For predictions, ``{"sets": {name: {"tscore", "fscore", ...}}, "mean_tscore"}``. For video,
-        ``{"rmse", "frame_rmse", ...}``. For a graph, what `score_graph` returns.
+        For predictions, ``{"sets": {name: {"tscore", "fscore", ...}}, "mean_tscore",
+        "mean_tscore_unbiased", "missing_sets"}``. For video, ``{"rmse", "frame_rmse", ...}``. For a
+        graph, what `score_graph` returns.
     """
     opened, source = open_release(release), as_path(submission)
     if opened.kind == "video":
@@ -32,13 +34,21 @@ def score(release: PathLike | Release, submission: PathLike) -> dict[str, Any]:
         return score_graph_entry(opened, source)
     if not opened.sets:
         raise ReleaseError(f"{opened.path} has no test set, so no predictions to score.")
-    entry = Entry(opened, source)
-    return with_mean({name: entry.answer(name).figures for name in opened.sets})
+    return prediction_figures(opened, source)
 
 
-def with_mean(sets: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
-    tscores = [figures["tscore"] for figures in sets.values()]
-    return {
-        "sets": sets,
-        "mean_tscore": None if None in tscores else math.fsum(tscores) / len(sets),
-    }
+def prediction_figures(release: Release, source: Path, *, public: bool = False) -> dict[str, Any]:
+    """With `public`, only what entrants may see: nothing that depends on a private list."""
+    answers = Entry(release, source, public=public).answers()
+    return with_means(release, {name: answer.figures for name, answer in answers.items()})
+
+
+def with_means(release: Release, sets: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """An entry that leaves out a test set has no mean."""
+    missing = [name for name in release.sets if name not in sets]
+    result: dict[str, Any] = {"sets": sets}
+    for key in ("tscore", "tscore_unbiased"):
+        values = [figures[key] for figures in sets.values()]
+        defined = not (missing or None in values)
+        result[f"mean_{key}"] = math.fsum(values) / len(values) if defined else None
+    return result | {"missing_sets": missing}

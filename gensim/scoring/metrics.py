@@ -99,19 +99,42 @@ def tscore(kind: str, truth: NDArray[Any], predictions: NDArray[Any]) -> Measure
     return best_column(kind, [paired(truth, own) for own in np.atleast_2d(predictions.T)])[1]
 
 
+def chosen_columns(kind: str, columns: Sequence[Pairs]) -> list[int] | None:
+    """Return the column for the odd rows, chosen on the even ones, and the reverse.
+
+    It is None where a half has no score, as with one class only.
+    """
+    choices = [best_column(kind, [partial(_half, pairs, k) for pairs in columns]) for k in (1, 0)]
+    return [best for best, _ in choices] if all(measure for _, measure in choices) else None
+
+
+def _half(pairs: Pairs, first: int) -> Iterator[tuple[Any, Any]]:
+    for truth, own in pairs():
+        yield truth[first::2], own[first::2]
+        first = (first + len(truth)) % 2
+
+
 def unbiased_tscore(kind: str, columns: Sequence[Pairs]) -> float | None:
-    """Choose a column on the odd rows and score it on the even, do the reverse, and average."""
+    """Score each half of the rows on its `chosen_columns`, and average; or else the last column."""
+    if (chosen := chosen_columns(kind, columns)) is None:
+        measures = [best_column(kind, columns[-1:])[1]]
+    else:
+        measures = [
+            best_column(kind, [partial(_half, columns[best], k)])[1]
+            for k, best in enumerate(chosen)
+        ]
+    values = [measure.value for measure in measures if measure]
+    return math.fsum(values) / len(values) if values else None
 
-    def half(pairs: Pairs, first: int) -> Iterator[tuple[Any, Any]]:
-        for truth, own in pairs():
-            yield truth[first::2], own[first::2]
-            first = (first + len(truth)) % 2
 
-    halves = []
-    for k in (0, 1):
-        best, _ = best_column(kind, [partial(half, pairs, k) for pairs in columns])
-        halves.append(best_column(kind, [partial(half, columns[best], 1 - k)])[1])
-    return (halves[0].value + halves[1].value) / 2 if halves[0] and halves[1] else None
+def unbiased_influences(kind: str, truth: NDArray[Any], columns: NDArray[Any]) -> Any:
+    """Return what `influences` does, for the unbiased Tscore of a matrix of nested columns."""
+    if (chosen := chosen_columns(kind, [paired(truth, own) for own in columns.T])) is None:
+        return influences(kind, truth, columns[:, -1])
+    parts = np.empty(len(truth))
+    for k, best in enumerate(chosen):
+        parts[k::2] = influences(kind, truth[k::2], columns[k::2, best]) / 2
+    return parts
 
 
 def influences(kind: str, truth: NDArray[Any], predictions: NDArray[Any]) -> NDArray[np.float64]:

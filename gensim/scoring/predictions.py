@@ -1,6 +1,7 @@
 """A submission's predictions and feature lists, and their figures on each test set."""
 
 import difflib
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -14,7 +15,7 @@ from causal_gensim.formats.text import MIB, text_pieces
 from causal_gensim.noise.errors import SubmissionError, located
 from causal_gensim.noise.records import Floats
 from causal_gensim.releases.release import RELEVANCE, Release
-from causal_gensim.scoring import metrics
+from causal_gensim.scoring import metrics, phases
 from causal_gensim.scoring.archives import collect
 from causal_gensim.scoring.parsing import parse_features, parse_predictions
 from causal_gensim.scoring.spools import Spool
@@ -23,15 +24,38 @@ BYTES_PER_NUMBER = 64
 
 
 class Answer(NamedTuple):
-    """What counts in one test set: the best column (or every class's), and the features it used."""
+    """An entry's part for one test set."""
 
     columns: list[metrics.Pairs]
+    best: int | None
+    """Of nested columns, the one that scores best."""
     used: list[int] | None
     figures: dict[str, Any]
 
     def predictions(self) -> Floats:
-        whole = [np.concatenate([own for _, own in pairs()]) for pairs in self.columns]
-        return np.column_stack(whole) if len(whole) > 1 else whole[0]
+        """Return the best column, or every class's."""
+        whole = _matrix(self.columns if self.best is None else [self.columns[self.best]])
+        return whole if whole.shape[1] > 1 else whole[:, 0]
+
+    def influences(self, kind: str, truth: Floats) -> Floats:
+        """Return each row's part in the sampling error of the figure that ranks."""
+        if self.best is None:
+            return metrics.influences(kind, truth, self.predictions())
+        return np.asarray(metrics.unbiased_influences(kind, truth, _matrix(self.columns)))
+
+
+def _matrix(columns: list[metrics.Pairs], rows: int | None = None) -> Floats:
+    """Return the columns side by side: all their rows, or the first ones."""
+
+    def whole(pairs: metrics.Pairs) -> Floats:
+        parts = []
+        for _, own in pairs():
+            parts.append(own)
+            if rows is not None and sum(map(len, parts)) >= rows:
+                break
+        return np.concatenate(parts)[:rows]
+
+    return np.column_stack(list(map(whole, columns)))
 
 
 def file_limits(release: Release) -> dict[str, int]:
@@ -52,16 +76,31 @@ def file_limits(release: Release) -> dict[str, int]:
 
 @final
 class Entry:
-    def __init__(self, release: Release, source: Path) -> None:
-        self.release, self.source = release, source
+    """With `public`, it reads no private list, and gives only the figures that entrants may see."""
+
+    def __init__(self, release: Release, source: Path, *, public: bool = False) -> None:
+        self.release, self.source, self.public = release, source, public
         with located(source, SubmissionError):
             self.found = collect(source, limits := file_limits(release))
             for name in self.found.others:
                 if (meant := name.rpartition(".")[0]) in limits and not self.has(meant):
                     raise SubmissionError(f"{name} has one suffix too many. Rename it {meant}.")
-        self.kinds = [row["kind"] for row in release._table("columns")]
+        self.n_features: int = release.manifest["features"]
         # Training predictions are optional, but one set without them is an oversight.
         self.trains = any(self.has(f"{name}_train.predict") for name in release.sets)
+
+    @property
+    def sets(self) -> list[str]:
+        """The test sets that any of its files is named for, rightly or with a slip."""
+        files = [*self.found.files, *self.found.others]
+        patterns = {
+            name: rf"{re.escape(name.lower())}\D(test|train|feat)" for name in self.release.sets
+        }
+        return [name for name, own in patterns.items() if any(re.match(own, f) for f in files)]
+
+    def answers(self) -> dict[str, Answer]:
+        """Return its part for each test set that it has. With none, the first one is missing."""
+        return {name: self.answer(name) for name in self.sets or self.release.sets}
 
     def answer(self, name: str) -> Answer:
         kind, (listed, ranked) = self.release.kind, self.feature_list(name)
@@ -69,6 +108,7 @@ class Entry:
         columns = self._columns(f"{name}_test", len(sizes))
         nested = len(columns) > 1 and kind != "multiclass"
         with located(self.source / f"{name}_test.predict"):
+            self._refuse_if_old(name, columns)
             best, test = metrics.best_column(kind, columns)
         train = None
         if self.trains:
@@ -86,29 +126,38 @@ class Entry:
             else test and test.value,
             "dscore": train and train.value,
         }
-        figures |= self.list_figures(name, listed, used, ranked=ranked)
-        return Answer([columns[best]] if nested else columns, used, figures)
+        if self.public:
+            figures["fnum"] = None if used is None else len(used)
+        else:
+            figures |= self.list_figures(name, listed, used, ranked=ranked)
+        return Answer(columns, best if nested else None, used, figures)
+
+    def _refuse_if_old(self, name: str, columns: list[metrics.Pairs]) -> None:
+        """It looks at the first phase's answers only, and so tells nothing of this one's."""
+        if (file := f"private/{name}_development.targets") not in self.release.manifest["files"]:
+            return
+        targets, kind = np.loadtxt(self.release._file(file), ndmin=1), self.release.kind
+        own = _matrix(columns if kind == "multiclass" else columns[-1:], len(targets))
+        if phases.predicts(kind, targets, own):
+            raise SubmissionError(
+                "these are predictions for the first phase's test rows. Predict this phase's."
+            )
 
     def list_figures(
         self, name: str, listed: list[int] | None, used: list[int] | None, *, ranked: bool
     ) -> dict[str, Any]:
-        probed = "probe" in self.kinds
-        keys = (
-            "fscore",
-            "fnum",
-            "new_fscore",
-            "precision",
-            "recall",
-            *("probe_share", "fdr") * probed,
-        )
+        kinds = [row["kind"] for row in self.release._table("columns")]
+        keys = ["fscore", "fnum", "new_fscore", "precision", "recall"]
+        if probed := "probe" in kinds:
+            keys += ["probe_share", "fdr"]
         if listed is None or used is None:
             return dict.fromkeys(keys)
         levels = [self.release._features(name, level) for level in RELEVANCE]
         precision, recall, f_measure = metrics.relevance(used, levels)
-        values = [metrics.fscore(listed, levels[0], len(self.kinds), ranked=ranked), len(used)]
+        values = [metrics.fscore(listed, levels[0], self.n_features, ranked=ranked), len(used)]
         values += [precision if probed else f_measure, precision, recall]
         if probed:
-            values += metrics.probe_rates([self.kinds[number - 1] for number in used], self.kinds)
+            values += metrics.probe_rates([kinds[number - 1] for number in used], kinds)
         return dict(zip(keys, values, strict=True))
 
     def feature_list(self, name: str) -> tuple[list[int] | None, bool]:
@@ -119,7 +168,7 @@ class Entry:
         if not given:
             return None, False
         with self._text(given[0]) as pieces:
-            return parse_features("".join(pieces), len(self.kinds)), given[0].endswith("slist")
+            return parse_features("".join(pieces), self.n_features), given[0].endswith("slist")
 
     def has(self, file: str) -> bool:
         return file.lower() in self.found.files

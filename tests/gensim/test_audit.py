@@ -10,11 +10,13 @@ import pytest
 from scipy import special
 
 import causal_gensim as cg
+from causal_gensim.auditing.secrets import file_findings
 from causal_gensim.auditing.statistics import sortability
 from causal_gensim.generators.posteriors import posterior
 from causal_gensim.noise.streams import Stream
 from causal_gensim.presets import preset_names
-from support import SECRET_SEED, Z, coins, every_kind, small_release
+from causal_gensim.releases.accepted import accept
+from support import SECRET_SEED, Z, coin, coins, every_kind, small_release
 
 NASTY = ["<script>alert(1)</script>", "=1+1", r"$\frac$"]
 
@@ -123,24 +125,61 @@ PLANTS = {
 
 
 @pytest.mark.parametrize("plant", PLANTS)
-def test_secret_content_fails_under_any_name(plant, sound, tmp_path):
+def test_an_added_file_fails_whatever_it_holds(plant, sound, tmp_path):
     root = shutil.copytree(sound, tmp_path / "copy")
     PLANTS[plant](root, root / "public/notes.txt")
-    result = cg.audit(root)
-    assert statuses(result)["secret content"] == "fail" and not result["passed"]
+    found = {f.check: f.status for f in file_findings(cg.open_release(root))}
+    assert found["files"] == "fail"
+    accept(cg.open_release(root), ["notes.txt"])
+    found = {f.check: f.status for f in file_findings(cg.open_release(root))}
+    slips = ("model", "recipe", "columns", "secret clamps", "seed", "report")
+    assert found == {"files": "pass", "secret content": "fail" if plant in slips else "pass"}
 
 
-def test_a_harmless_extra_file_is_only_a_warning(sound, tmp_path):
+def test_a_file_passes_once_it_is_accepted_and_until_it_changes(gensim, sound):
+    shutil.copytree(sound, "R")
+    Path("R/public/notes.txt").write_text("Entries close on 1 May 2027, at 12:00.")
+    Path("R/public/README.md").write_text("Our own rules")
+    done = gensim("audit", "R", "--accept", "R/public/notes.txt")
+    assert done.status == 1 and "README.md" in done.out and "--accept" in done.out
+    assert gensim("audit", "R", "--accept", "public/README.md").status == 0
+    assert cg.verify("R") == []
+    Path("R/public/notes.txt").write_text("The causes are 3 and 17.")
+    assert not cg.audit("R")["passed"] and "notes.txt" in cg.verify("R")[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("reged0_test.data", "cannot be accepted"), ("linked", "no file"), ("nothing", "no file")],
+)
+def test_what_cannot_be_accepted(name, message, sound, tmp_path):
     root = shutil.copytree(sound, tmp_path / "copy")
-    (root / "public/notes.txt").write_text("Entries close on 1 May 2027, at 12:00.")
-    result = cg.audit(root)
-    assert result["passed"] and statuses(result)["files"] == "warning"
+    (root / "public/reged0_test.data").write_text("1")
+    (root / "public/linked").symlink_to(root / "private")
+    assert "public/linked" in file_findings(cg.open_release(root))[0].detail
+    with pytest.raises(cg.GensimError, match=message):
+        cg.audit(root, accept=[name])
 
 
 def test_a_future_frame_in_public_fails(tmp_path):
     root = small_release("video", tmp_path, seed=SECRET_SEED).path
     shutil.copy(root / "private/adapt/X2.h5", root / "public/train/Xm1/X99.h5")
     assert statuses(cg.audit(root))["secret content"] == "fail"
+
+
+@pytest.mark.parametrize("keys", [{"rows": 1}, {"clamps": {"A": 1}}])
+def test_a_release_that_cannot_be_scored_passes_nothing(keys, tmp_path):
+    model = cg.Model({"A": coin(), "B": coin(), "T": coin("A", chances=[0.3, 1])})
+    release = built(tmp_path, {"model": model, "target": "T"}, test_sets=[{}, keys])
+    result = cg.audit(release)
+    assert not result["passed"] and statuses(result)["scores"] == "fail"
+    assert ["one value only in dataset1" in fault for fault in cg.verify(release)] == [True]
+
+
+def test_a_check_that_was_not_made_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("causal_gensim.auditing.statistics._WIDEST", 3)
+    result = cg.audit(built(tmp_path, {"model": chain(5), "target": "none"}))
+    assert "Not checked: R² sortability." in result["verdict"]
 
 
 def chain(n, weight=0.5):

@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 import causal_gensim as cg
-from causal_gensim.scoring import metrics
-from support import counts_fit, small_release, write_entry
+from causal_gensim.scoring import metrics, phases
+from support import ALARM, counts_fit, small_release, write_entry
 
 
 @pytest.fixture
@@ -46,11 +46,18 @@ def test_names_stay_text_and_quartiles_hide_scores(gensim, lucas_release, entrie
     assert [tuple(row.values()) for row in shown] == [("=1+1", 1), ("ann", 3), ("twin", 1)]
 
 
-def test_the_overall_table_needs_every_release(lucas_release, entries, tmp_path):
+def test_an_entrant_with_one_task_is_listed_overall_and_not_ranked(
+    lucas_release, entries, tmp_path
+):
     other = small_release("random", tmp_path)
     write_entry(other, entries / "=1+1", lambda cells, k: cells[:, 0])
     result = cg.rank([lucas_release, other], entries)
-    (row,) = result["overall"]
+    row, *others = result["overall"]
+    assert [(r["entrant"], r["rank"], r["random"]) for r in others] == [
+        ("ann", None, None),
+        ("twin", None, None),
+    ]
+    assert others[1]["lucas"] == row["lucas"] and row["rank"] == 1
     each = [cg.score(r, entries / "=1+1")["mean_tscore"] for r in (lucas_release, other)]
     assert (row["entrant"], row["mean_tscore"]) == ("=1+1", pytest.approx(np.mean(each)))
 
@@ -91,3 +98,70 @@ def test_the_unbiased_tscore_gives_noise_a_half():
     best = [metrics.best_column("binary", trial)[1].value for trial in trials]
     fair = [metrics.unbiased_tscore("binary", trial) for trial in trials]
     assert stats.ttest_1samp(best, 0.5).pvalue < 1e-6 < stats.ttest_1samp(fair, 0.5).pvalue
+
+
+def test_nested_and_flat_noise_rank_alike(tmp_path):
+    release, rng = small_release("probes", tmp_path), np.random.default_rng(0)
+    listed = "\n".join(map(str, range(1, 91)))
+    for k in range(80):
+        (entry := tmp_path / "entries" / str(k)).mkdir(parents=True)
+        for name, own in release.manifest["sets"].items():
+            noise = rng.normal(size=(own["rows"], 8 if k % 2 else 1))
+            np.savetxt(entry / f"{name}_test.predict", noise)
+            (entry / f"{name}_feat.slist").write_text(listed)
+    rows = cg.rank(release, tmp_path / "entries")["releases"]["probes"]["ranked"]
+
+    def chance(key):
+        groups = ([row[key] for row in rows if int(row["entrant"]) % 2 == k] for k in (0, 1))
+        return stats.mannwhitneyu(*groups).pvalue
+
+    assert chance("mean_tscore") < ALARM < chance("rank")
+
+
+def test_an_entry_for_one_test_set_is_scored_and_not_ranked(gensim, lucas_release):
+    whole = cg.score(lucas_release, entry := cg.baseline(lucas_release, "entries/ann"))
+    for path in entry.glob("lucas[12]*"):
+        path.unlink()
+    result = cg.score(lucas_release, entry)
+    assert result["sets"] == {"lucas0": whole["sets"]["lucas0"]} and result["mean_tscore"] is None
+    assert "nothing for lucas1, lucas2" in gensim("score", lucas_release.path, entry).out
+    board = cg.rank(lucas_release, "entries")["releases"]["lucas"]
+    assert board["ranked"] == [] and "not complete" in board["failed"][0]["reason"]
+    assert board["incomplete"][0]["lucas0"] == whole["sets"]["lucas0"]["tscore"]
+    shown = cg.rank(lucas_release, "entries", quartiles=True)
+    assert "0.9" not in json.dumps(shown)
+    (entry / "lucas1-test.predict").write_text("1")
+    with pytest.raises(cg.GensimError, match="rename it"):
+        cg.score(lucas_release, entry)
+
+
+@pytest.mark.parametrize(
+    ("preset", "keys"),
+    [
+        ("lucas", {}),
+        ("random", {"random.target_states": 0}),
+        ("random", {"random.target_states": 3}),
+        ("cina", {"train_rows": 300}),
+    ],
+)
+def test_a_final_phase_refuses_an_entry_for_the_first(preset, keys, tmp_path):
+    first = small_release(preset, tmp_path, **keys)
+    final = cg.build(
+        first.path / "private/recipe.yaml", tmp_path / "f", overrides={"phase": "final"}
+    )
+    assert cg.verify(final) == []
+    assert cg.score(final, cg.baseline(final, tmp_path / "new"))["mean_tscore"] is not None
+    with pytest.raises(cg.GensimError, match="first phase's test rows"):
+        cg.score(final, cg.baseline(first, tmp_path / "old"))
+
+
+@pytest.mark.parametrize("positives", [1, 3, 20])
+def test_the_bound_on_an_old_entry_holds_with_ties_and_rare_classes(positives):
+    """An entry marks some of 60 rows at random. The exact chance of its hits is hypergeometric."""
+    members = np.arange(60) < positives
+    for marked in (1, 5, 30):
+        for hits in range(min(marked, positives) + 1):
+            values = np.zeros(60)
+            values[:hits] = values[positives : positives + marked - hits] = 1
+            exact = stats.hypergeom(60, positives, marked).sf(hits - 1)
+            assert np.exp(phases._log_chance(members, values)) >= exact * (1 - 1e-9)

@@ -111,7 +111,9 @@ def test_it_verifies_and_rebuilds_and_the_validation_phase_trains_on_the_old_str
     stored = release.path / "private/recipe.yaml"
     assert cg.verify(release) == []
     assert contents(cg.build(stored, tmp_path / "again").path) == contents(release.path)
-    late = cg.build(stored, tmp_path / "late", overrides={"phase": "validation", "steps": 24}).path
+    late = cg.build(stored, tmp_path / "late", overrides={"phase": "validation"}).path
+    assert cg.open_release(late).manifest["steps"] == 24 and cg.verify(late) == []
+    assert len(contents(late / "public/train/Xm2")) == 12 // 3
     assert sorted(os.listdir(late / "public/train")) == ["Xm1", "Xm2", "Xm3", "Xm4"]  # noqa: PTH208
     assert contents(late / "public/train/Xm4") == contents(release.path / "public/train/Xm2")
     old = read(release.path / "private/adapt/X0.h5")
