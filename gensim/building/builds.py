@@ -105,7 +105,7 @@ def _check(plan: Any) -> None:
 
 def _stored_files(plan: Any) -> dict[str, bytes]:
     """Return the files of private/ from which a plan is made again, with no other."""
-    files = {"recipe.yaml": recipe_text(plan.recipe).encode()}
+    files = {"recipe.yaml": recipe_text(plan.recipe, plan.keys).encode()}
     if plan.model:
         files["model.json"] = model_text(plan.model).encode()
     return files | {name: content() for name, content in plan.records.items()}

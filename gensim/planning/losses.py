@@ -66,7 +66,9 @@ def check_measurement(
         ]
         batch = source.values(ROWS)
         stages = instrument.stages(batch, Rows(PILOT, 0, batch.size), training=place not in tests)
-        before = next(stages)[1][columns]
+        true = next(stages)[1]
+        columns = [k for k in columns if _varies(true[k])]
+        before = true[columns]
         for key, cells in stages:
             after = cells[columns]
             lost = [
@@ -82,10 +84,16 @@ def check_measurement(
             before = after
 
 
+def _varies(values: Floats) -> bool:
+    """Say whether a feature has anything to lose. Under a clamp at one value it has not."""
+    counts = np.unique(values[~np.isnan(values)], return_counts=True)[1]
+    return bool(counts.sum() - counts.max(initial=0) >= _FEWEST_VARIED)
+
+
 def _is_destroyed(key: str, old: Floats, new: Floats, *, discrete: bool) -> bool:
     old, new = old[~np.isnan(old)], new[~np.isnan(old)]
-    if not len(old) or len(old) - np.unique(old, return_counts=True)[1].max() < _FEWEST_VARIED:
-        return False  # It had next to nothing to lose, as under a clamp at one value.
+    if not _varies(old):
+        return False
     if key == "grid":
         return bool(
             (new - old).std() > (DISCRETE_GRID_NOISE if discrete else GRID_NOISE) * old.std()

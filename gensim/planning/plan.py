@@ -71,6 +71,8 @@ class Plan:
     records: Records = field(default_factory=dict)
     check: Callable[[], None] = lambda: None
     """Refuses a measurement that destroys a good feature."""
+    keys: tuple[str, ...] | None = None
+    """The recipe keys that apply, if not all do."""
     more_truth: dict[str, str] = field(default_factory=dict)
     """Further text files, by their path in the release."""
 

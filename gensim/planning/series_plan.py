@@ -115,6 +115,7 @@ def plan_series(recipe: Recipe, given: Any, origin: Origin) -> Plan:
         edges=model._edges(),
         model=model,
         check=partial(check_measurement, instrument, Source(pilot, None), sources, origin),
+        keys=_KEYS,
         more_truth=truth,
     )
 

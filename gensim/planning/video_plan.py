@@ -23,6 +23,7 @@ from causal_gensim.recipes.schema import FORMAT_VERSION, MAX_VIDEO_STEPS, Recipe
 
 STEPS_PER_CLIP = 3
 STREAM = "adapt"
+KEYS = ("video", "model", "steps", "train_clips", "phase", "show_names")
 FOOTAGE = "footage.npz"
 
 _STEPS, _TRAIN_CLIPS = 600, 100
@@ -57,6 +58,7 @@ class VideoPlan:
     clip: Callable[[str, int], Clip | Footage]
     model: LaggedModel | None
     records: Records = field(default_factory=dict)
+    keys: tuple[str, ...] = KEYS
 
     def clips(self) -> list[tuple[str, int]]:
         return [(folder, k) for folder, count in self.counts.items() for k in range(count)]
@@ -105,8 +107,7 @@ class VideoPlan:
 
 def plan_video(recipe: Recipe, video: VideoRecipe, given: Any, origin: Origin) -> VideoPlan:
     """`given` is the recipe's own model, if it has one."""
-    own_keys = ("video", "model", "steps", "train_clips", "phase", "show_names")
-    allow_only(recipe, origin, own_keys, "video")
+    allow_only(recipe, origin, KEYS, "video")
     stream = Stream.of(recipe.seed, "release")
     with origin.at("phase"):
         late = _PHASES[match("phase of a video", recipe.phase, _PHASES)]

@@ -19,6 +19,7 @@ from causal_gensim.presets import preset_names, preset_text
 from causal_gensim.recipes.schema import FORMAT_VERSION, Recipe, Section, plain_key
 
 MAX_RECIPE_BYTES = 16 * MIB
+_COMMON_KEYS = ("format_version", "name", "seed", "needs", "made_with")
 S = TypeVar("S", bound=Section)
 
 
@@ -101,7 +102,7 @@ def validated(section: type[S], data: dict[str, Any], origin: Origin) -> S:
 
 def allow_only(recipe: Recipe, origin: Origin, keys: Iterable[str], what: str) -> None:
     """Refuse any other key that differs from its default, as it would silently do nothing."""
-    allowed = {*keys, "format_version", "name", "seed", "needs", "made_with"}
+    allowed = {*keys, *_COMMON_KEYS}
     for key, value in recipe:
         if key not in allowed and value != Recipe.model_fields[key].default:
             raise RecipeError(
@@ -126,9 +127,12 @@ def parse_setting(text: str) -> tuple[str, Any]:
         return key, parse_yaml(value)[0] if value.startswith(tuple("[{'\"")) else scalar(value)
 
 
-def recipe_text(recipe: Recipe) -> str:
-    """Spell out every top-level key, so that a later change of a default cannot alter it."""
-    data = recipe.model_dump(mode="json", exclude_none=True)
+def recipe_text(recipe: Recipe, keys: Iterable[str] | None = None) -> str:
+    """Spell out every key that applies, so that a later change of a default cannot alter it."""
+    wanted = None if keys is None else {*keys, *_COMMON_KEYS}
+    data = recipe.model_dump(mode="json", exclude_none=True, include=wanted)
+    if record := data.pop("made_with", None):
+        data["made_with"] = record  # It has no effect, so it comes last.
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
 
 

@@ -358,39 +358,39 @@ class Recipe(Section):
     format_version: Annotated[int, Field(ge=1)] = FORMAT_VERSION
     name: FileName
     seed: Annotated[int, Field(ge=0)] | None = None
+    phase: str = FIRST_PHASE
+    needs: str | None = None
+    made_with: dict[str, Any] | None = None
+    model: Annotated[Any, BeforeValidator(_model)] = None
+    show_names: Switch = False
     format: Format = "challenge"
     shard_rows: Rows | None = None
-    phase: str = FIRST_PHASE
-    model: Annotated[Any, BeforeValidator(_model)] = None
+    hidden: Names = []
+    target: str | None = None
+    train_rows: Rows = 2000
+    test_rows: Rows = 10_000
+    test_sets: Annotated[list[SetRecipe], Field(max_length=MAX_TEST_SETS)] = [SetRecipe()]
+    measurement_noise: NoiseRecipe | None = None
+    missing: MissingRecipe | None = None
+    quantise: QuantiseRecipe | None = None
+    shuffle_columns: Switch = True
+    private_test_data: bool = False
     random: RandomRecipe | None = None
     genes: GenesRecipe | None = None
-    series: SeriesRecipe | None = None
-    video: VideoRecipe | None = None
     table: str | None = None
     read: ReadRecipe | None = None
     fit: FitRecipe | None = None
-    hidden: Names = []
     confounders: Annotated[int, Field(ge=0)] = 0
     selection: SelectionRecipe | None = None
     probes: ProbesRecipe | None = None
-    target: str | None = None
     positive: Annotated[Names, Field(min_length=1)] | None = None
-    train_rows: Rows = 2000
-    test_rows: Rows = 10_000
+    experiments: Annotated[list[ExperimentRecipe], Field(max_length=MAX_EXPERIMENTS)] = []
+    grid: GridRecipe | None = None
+    one_hot: bool = False
+    series: SeriesRecipe | None = None
+    video: VideoRecipe | None = None
     steps: Rows | None = None
     train_clips: Annotated[Integer, Field(ge=1, le=100_000)] | None = None
-    test_sets: Annotated[list[SetRecipe], Field(max_length=MAX_TEST_SETS)] = [SetRecipe()]
-    experiments: Annotated[list[ExperimentRecipe], Field(max_length=MAX_EXPERIMENTS)] = []
-    measurement_noise: NoiseRecipe | None = None
-    missing: MissingRecipe | None = None
-    grid: GridRecipe | None = None
-    quantise: QuantiseRecipe | None = None
-    shuffle_columns: Switch = True
-    show_names: Switch = False
-    one_hot: bool = False
-    private_test_data: bool = False
-    needs: str | None = None
-    made_with: dict[str, Any] | None = None
 
     @property
     def has_real_rows(self) -> bool:

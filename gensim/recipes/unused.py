@@ -62,7 +62,12 @@ def _unused(recipe: Recipe, origin: Origin) -> Iterator[tuple[Place, str]]:
     if sized and "test_rows" in typed and "test_sets" not in typed:
         yield ("test_rows",), "while each test set has rows of its own"
     has_rows = {"train_rows", "test_rows"} <= recipe.model_fields_set
-    if recipe.steps and has_rows and "steps" in typed and not recipe.video:
+    if (
+        recipe.steps
+        and has_rows
+        and "steps" in typed
+        and (recipe.series or "series" in (recipe.made_with or ()))
+    ):
         yield ("steps",), "while train_rows and test_rows are given"
     if "made_with" in typed:
         yield ("made_with",), "as it only records how the stored model was made"

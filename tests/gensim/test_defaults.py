@@ -11,7 +11,7 @@ LAGGED = cg.LaggedModel(
 )
 OWN = {
     "random": {"random.graph": [["Smoking", "Target"], ["Target", "Cough"]], "format": "csv"},
-    "series": {"series": None, "model": LAGGED, "format": "csv"},
+    "series": {"series": None, "model": LAGGED, "format": "csv", "test_sets": [{}]},
     "lucas": {
         "model": cg.Model({"Smoking": coin(), "Cough": coin("Smoking")}),
         "target": "Cough",

@@ -212,7 +212,11 @@ def test_the_grid_is_column_major_and_fits_any_recipe(tmp_path):
         ("random", "model=lucas", "each give a model"),
         ("random", "measurement_noise.misread=0.1", "changes nothing"),
         ("random", "test_sets.0.twins=true", "has none"),
-        ("random", "experiments=[{clamps: all, share: 0.6}, {share: 0.6}]", "sum to 1.2"),
+        (
+            "random",
+            "experiments=[{clamps: all, share: 0.6}, {pick: all, share: 0.6}]",
+            "sum to 1.2",
+        ),
         ("random", "experiments=[{clamps: all}]", "share: this key is needed"),
         ("reged", "test_sets.1.pick.children_without_spouses=8", "left to clamp is 7"),
         ("reged", "genes.spouses=14", "a child each"),
