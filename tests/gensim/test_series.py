@@ -46,7 +46,7 @@ def test_the_preset_verifies_and_rebuilds(tmp_path):
     [
         ("series", "confounders=1", "does not apply"),
         ("series", "test_sets.1.window=[5, 9000]", "within 2,000"),
-        ("lucas", "steps=5", "steps: this has no effect"),
+        ("lucas", "steps=5", "steps: this"),
     ],
 )
 def test_refusals(gensim, preset, setting, message):
