@@ -29,9 +29,10 @@ def codabench(
         str | None, typer.Option(metavar="YYYY-MM-DD", help="Today by default.")
     ] = None,
     final: Annotated[
-        Path | None, typer.Option(metavar="RELEASE", help="For a second phase.")
+        Path | None, typer.Option(metavar="RELEASE", help="For a final phase.")
     ] = None,
-    days: Annotated[int, typer.Option(metavar="N", help="Until the second phase.")] = 60,
+    days: Annotated[int, typer.Option(metavar="N", help="Of the first phase.")] = 60,
+    final_days: Annotated[int, typer.Option(metavar="N", help="Of the final phase.")] = 7,
     daily_entries: Annotated[int, typer.Option(metavar="N", help="For each entrant.")] = 5,
     allow_guessable_seed: Annotated[
         bool,
@@ -49,6 +50,7 @@ def codabench(
         start=start,
         final=final,
         days=days,
+        final_days=final_days,
         daily_entries=daily_entries,
         allow_guessable_seed=allow_guessable_seed,
         force=force,

@@ -1,8 +1,9 @@
 """The See.4C protocol: reveal a file, call `predict.sh`, take its forecast, and only then go on."""
 
 import logging
+import os
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from causal_gensim.noise.errors import SubmissionError, located
 from causal_gensim.noise.records import Floats
 from causal_gensim.releases.release import Release
+from causal_gensim.running.confinement import confined
 from causal_gensim.running.processes import Process
 from causal_gensim.running.workspaces import Workspace
 from causal_gensim.scoring.video import checked_errors, stored_steps, stream_file
@@ -27,8 +29,13 @@ def run_video(
     cpu_seconds: float,
     timeout: float,
     progress: Callable[[int, int], None],
+    *,
+    confine: bool = False,
 ) -> tuple[Floats, float]:
-    """Return the errors by step and horizon, and the CPU time. The forecasts are left in `kept`."""
+    """Return the errors by step and horizon, and the CPU time. The forecasts are left in `kept`.
+
+    With `confine`, the entry reaches no file but its own and the system's, and no network.
+    """
     inputs, outputs = space.root / "input", space.root / "output"
     public = release.path if release._bare else release.path / "public"
     for folder in (inputs / "adapt", inputs / "train", outputs):
@@ -37,10 +44,15 @@ def run_video(
         (copy := inputs / path.relative_to(public)).parent.mkdir(exist_ok=True)
         shutil.copyfile(path, copy)
     space.supply("makeready.sh", ': > "$1.ready"')
-    command = ("bash", "-c", _CALLER, "caller", inputs, outputs, space.code)
+    command: Sequence[str | Path] = ("bash", "-c", _CALLER, "caller", inputs, outputs, space.code)
+    env = space.env
+    if confine:
+        (home := space.root / "home").mkdir()
+        command = confined(command, [space.root], [space.root / "code", outputs, home])
+        env = env | {"HOME": str(home), "TMPDIR": str(home)}
     errors, unready = [], []
     with Process(
-        command, cwd=space.code, env=space.env, cpu_seconds=cpu_seconds, timeout=timeout
+        command, cwd=space.code, env=env, cpu_seconds=cpu_seconds, timeout=timeout
     ) as entry:
         for step in stored_steps(release):
             name = f"Y{step.number}.h5"
@@ -53,14 +65,30 @@ def run_video(
                     raise SubmissionError(f"cannot reveal its input ({error.strerror}).") from None
                 if (status := entry.ask(str(step.number))) != "0":
                     raise entry.failure(f"predict.sh failed, with exit status {status}.")
-                if (outputs / name).is_symlink() or not (outputs / name).is_file():
+                if not _take(outputs / name, kept / name):
                     raise entry.failure(f"predict.sh wrote no {name}.")
-            # A copy, since the entry could mend its own once the next file has shown the answer.
-            errors.append(checked_errors(shutil.copyfile(outputs / name, kept / name), step))
-            unready += [step.number] * (not (outputs / f"Y{step.number}.ready").exists())
+            errors.append(checked_errors(kept / name, step))
+            if not (outputs / f"Y{step.number}.ready").exists():
+                unready.append(step.number)
             progress(step.number + 1, release.manifest["steps"])
         with located(f"step {len(errors) - 1}"):
             usage = entry.finish()
     if unready:
         log.warning("At step %d it did not call makeready.sh, as See.4C required.", unready[0])
     return np.array(errors), usage.cpu_seconds
+
+
+def _take(forecast: Path, copy: Path) -> bool:
+    """Copy a forecast, lest the entry mend it once the next file has shown the answer.
+
+    A link could lead to that answer. It is refused on opening, so none can slip in after a check.
+    """
+    if not forecast.is_file():
+        return False
+    try:
+        opened = os.open(forecast, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+    except OSError:
+        return False
+    with os.fdopen(opened, "rb") as source, copy.open("wb") as target:
+        shutil.copyfileobj(source, target)
+    return True

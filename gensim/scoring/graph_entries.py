@@ -1,7 +1,6 @@
 """A graph submission against a release."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,41 +13,51 @@ from causal_gensim.scoring.archives import collect
 from causal_gensim.scoring.graphs import graph_figures, renamed, without
 
 
-def graph_files(release: Release) -> list[str]:
-    stems = ("graph", f"{release.name}_graph".lower())
-    return [stem + suffix for stem in stems for suffix in SUFFIXES]
-
-
 def is_graph_file(source: Path) -> bool:
     return not source.is_dir() and Path(source.name.lower().removesuffix(".gz")).suffix in SUFFIXES
 
 
 def score_graph_entry(release: Release, source: Path, *, distances: bool = True) -> dict[str, Any]:
-    if is_graph_file(source):
-        guess = as_graph(source)
-    else:
-        with located(source, SubmissionError):
-            found = collect(source, dict.fromkeys(graph_files(release), MAX_BYTES))
-            if len(found.files) != 1:
-                raise SubmissionError(
-                    f"it holds {listing(found.files) or 'no graph'}. Give one file "
-                    f"{release.name}_graph.csv."
-                )
-        ((place, path),) = found.files.values()
-        with located(source / place, SubmissionError):
-            guess = parse_graph(read_bytes(path, MAX_BYTES))
+    guess = read_guess(release.name, source)
     observed_graph(release)  # Its faults are not the submission's.
     with located(source, SubmissionError):
         return guess_figures(release, guess, distances=distances)
 
 
+def read_guess(release_name: str, source: Path) -> Graph:
+    if is_graph_file(source):
+        return as_graph(source)
+    stems = ("graph", f"{release_name}_graph".lower())
+    with located(source, SubmissionError):
+        found = collect(source, {stem + end: MAX_BYTES for stem in stems for end in SUFFIXES})
+        if len(found.files) != 1:
+            raise SubmissionError(
+                f"it holds {listing(found.files) or 'no graph'}. Give one file "
+                f"{release_name}_graph.csv."
+            )
+    ((place, path),) = found.files.values()
+    with located(source / place, SubmissionError):
+        return parse_graph(read_bytes(path, MAX_BYTES))
+
+
 def guess_figures(release: Release, guess: Graph, *, distances: bool) -> dict[str, Any]:
     truth, confounded = observed_graph(release)
-    names = _spellings(release, truth, guess)
-    if all(name == variable for name, variable in names.items()):  # It may name hidden ones too.
-        guess, _ = without({n for edge in release._edges() for n in edge[:2]} - set(names), guess)
-    guess = renamed(guess, names)
+    guess = respelled(guess, _spellings(release))
     return graph_figures(truth, guess, confounded=confounded, distances=distances)
+
+
+def respelled(guess: Graph, spellings: Sequence[Mapping[str, str]]) -> Graph:
+    """Put the truth's names on a guess, by the first of the spellings that fit it best."""
+    used = {name.casefold() for name in guess.nodes}
+    return renamed(guess, max(spellings, key=lambda own: len(used & set(map(str.casefold, own)))))
+
+
+def numbered_truth(release: Release) -> tuple[list[Edge], list[dict[str, str]]]:
+    """Return the true edges and the spellings, with each variable called after its column."""
+    spellings = _spellings(release)
+    public = {variable: name for name, variable in spellings[-2].items()}
+    edges = sorted((public[c], public[e], lag) for c, e, lag in observed_graph(release)[0].edges)
+    return edges, [{name: public[variable] for name, variable in own.items()} for own in spellings]
 
 
 def observed_graph(release: Release, edges: Sequence[Edge] | None = None) -> tuple[Graph, bool]:
@@ -68,21 +77,24 @@ def observed_graph(release: Release, edges: Sequence[Edge] | None = None) -> tup
     return graph, joined or release.manifest["selected"]
 
 
-def _spellings(release: Release, truth: Graph, guess: Graph) -> dict[str, str]:
-    """Return the one way of naming columns that a guess uses: F3, 3, or the variables' names."""
-    variables = [row["variable"] for row in release._table("columns")]
-    target = release.manifest["task"]["target"]
-    ways = [
-        {f"{prefix}{k}": name for k, name in enumerate(variables, 1)}
+def _spellings(release: Release) -> list[dict[str, str]]:
+    """Return the ways to name variables: by any names that public/ shows, as F3, and as 3.
+
+    Only the keys are matched or printed, so no key may be a withheld name.
+    """
+    columns, target = release._table("columns"), release.manifest["task"]["target"]
+    numbered = [
+        {f"{prefix}{k}": row["variable"] for k, row in enumerate(columns, 1)}
         | ({"target": target} if target else {})
         for prefix in ("F", "")
     ]
-    own = {name: name for name in truth.nodes}
-    shown = release.manifest["names_shown"]
-    if not shown and (doubtful := [n for n in guess.nodes if re.fullmatch(r"(?i)[XV]\d+", n)]):
-        raise SubmissionError(
-            f"{doubtful[0]} could be a column's number or a withheld name. Call column 3 F3, or 3."
-        )
-    ways = [own, *ways] if shown else [*ways, own]
-    used = {name.casefold() for name in guess.nodes}
-    return max(ways, key=lambda way: len(used & {name.casefold() for name in way}))
+    if not release.manifest["names_shown"]:
+        return numbered
+    shown = {}
+    for row in columns:
+        if row["kind"] == "probe":
+            shown[f"F{row['column']}"] = row["variable"]
+        elif row.get("state"):
+            shown[f"{row['variable']}={row['state']}"] = row["variable"]
+    shown |= {row["variable"]: row["variable"] for row in columns if row["kind"] != "probe"}
+    return [shown | ({target: target} if target else {}), *numbered]

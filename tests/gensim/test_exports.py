@@ -36,9 +36,13 @@ def test_a_bundle_names_what_it_holds_and_hands_out_nothing_private(gensim, secr
     assert (said["version"], said["title"]) == (2, "a: b")
     assert all(files[name] for name in (said["image"], said["terms"], said["pages"][0]["file"]))
     times = [(phase["start"], phase.get("end")) for phase in said["phases"]]
-    assert times == [("2030-01-30 00:00:00", "2030-01-31 23:59:59"), ("2030-02-01 00:00:00", None)]
+    assert times == [
+        ("2030-01-30 00:00:00", "2030-01-31 23:59:59"),
+        ("2030-02-01 00:00:00", "2030-02-07 23:59:59"),
+    ]
+    limits = [(phase["max_submissions"], phase.get("hide_output")) for phase in said["phases"]]
+    assert limits == [(10, None), (1, True)]
     for release, phase in zip((secret, final), said["phases"], strict=True):
-        assert phase["max_submissions_per_day"] == 5
         assert contents(Path("bundle", phase["public_data"])) == contents(release.path / "public")
         sample = cg.score(release, Path("bundle", phase["starting_kit"], "sample_entry.zip"))
         assert {figures["fscore"] for figures in sample["sets"].values()} == {0.5}
@@ -54,7 +58,7 @@ def test_exports_that_would_do_harm_are_refused(gensim, secret, tmp_path):
         ((secret.path, "-o", "mine"), "not empty"),
         ((secret.path, "-o", secret.path / "public/bundle.zip"), "inside the release"),
         ((secret.path, "-o", "b.zip", "--final", secret.path), "same answers"),
-        ((secret.path, "-o", "b.zip", "--final", other.path), "differ in name, seed"),
+        ((secret.path, "-o", "b.zip", "--final", other.path), "differ in training data"),
         ((hidden.path, "-o", "b.zip"), "test data private"),
     ]:
         done = gensim("export", "codabench", *arguments)

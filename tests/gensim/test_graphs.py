@@ -149,4 +149,5 @@ def test_hidden_causes_leave_adjustment_undefined(tmp_path):
     figures = cg.score(release, tmp_path / "g.csv")
     assert (figures["shd"], figures["sid"], figures["cpdag_shd"]) == (0, None, None)
     assert figures == cg.score_graph(model.graph, [("B", "C")])
-    assert figures == cg.score(release, release.path / "private/graph.csv")
+    with pytest.raises(cg.GensimError, match="unknown node 'H'"):
+        cg.score(release, release.path / "private/graph.csv")

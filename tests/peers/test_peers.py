@@ -78,7 +78,7 @@ def run_as_codabench(peer, program, **places):
         ("random", {"random.target_states": 3}, "random2_train.predict"),
         ("random", {"target": "none"}, "graph.csv"),
         ("series", {}, "graph.csv"),
-        ("video", {}, "Y3.h5"),
+        ("video", {}, "rmse.txt"),
     ],
 )
 def test_the_bundle_scores_with_numpy_alone(preset, keys, broken, tmp_path):
@@ -91,7 +91,7 @@ def test_the_bundle_scores_with_numpy_alone(preset, keys, broken, tmp_path):
     with zipfile.ZipFile(root / phase["starting_kit"] / "sample_entry.zip") as archive:
         archive.extractall(tmp_path / "code" if preset == "video" else inputs / "res")
     if preset == "video":
-        places = {"input": root / task["input_data"], "submission_program": tmp_path / "code"}
+        places = {"submission_program": tmp_path / "code"}
         done = run_as_codabench(
             peer, root / task["ingestion_program"], **places, output=inputs / "res"
         )
@@ -102,7 +102,10 @@ def test_the_bundle_scores_with_numpy_alone(preset, keys, broken, tmp_path):
         peer, root / task["scoring_program"], input=inputs, output=tmp_path / "a"
     )
     assert done.returncode == 0, done.stderr
-    expected = cg.score(release, inputs / "res")
+    if preset == "video":
+        expected = cg.run(release, tmp_path / "code")
+    else:
+        expected = cg.score(release, inputs / "res")
     for name, figures in expected.pop("sets", {}).items():
         expected |= {f"{name}_{key}": value for key, value in figures.items()}
     columns = [column["key"] for column in competition["leaderboards"][0]["columns"]]
@@ -115,7 +118,8 @@ def test_the_bundle_scores_with_numpy_alone(preset, keys, broken, tmp_path):
     done = run_as_codabench(
         peer, root / task["scoring_program"], input=inputs, output=tmp_path / "b"
     )
-    assert done.returncode and broken in done.stderr and "Traceback" not in done.stderr
+    reason = "did not run to the end" if preset == "video" else broken
+    assert done.returncode and reason in done.stderr and "Traceback" not in done.stderr
     assert not (tmp_path / "b/scores.json").exists()
 
 
