@@ -8,98 +8,19 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from causal_gensim.auditing.baselines import training_cells
+from causal_gensim.auditing.diagrams import diagram
+from causal_gensim.auditing.neighbourhoods import neighbourhoods_of
 from causal_gensim.auditing.payoff import Payoff, score_curves
 from causal_gensim.auditing.problems import Problem
 from causal_gensim.noise.records import Floats
-from causal_gensim.reports.figures import BLUE, GREY, INK, ORANGE, panels, titled
+from causal_gensim.reports.figures import BLUE, GREY, ORANGE, panels, titled
 from causal_gensim.reports.pages import Picture, picture
 
 MAX_SETS = 6
-_ROW = 13
 
 
 def neighbourhoods(problem: Problem, target: str) -> Picture:
-    pairs = sorted({(cause, effect) for cause, effect, _ in problem.edges if cause != effect})
-    parents = [cause for cause, effect in pairs if effect == target][:_ROW]
-    children = [effect for cause, effect in pairs if cause == target and effect not in parents][
-        :_ROW
-    ]
-    if problem.recipe.probes and (
-        labels := [name for name in children if name.endswith("probe_label")]
-    ):
-        # Effects see the target through a hidden, partly flipped copy.
-        pairs = [(target if c in labels else c, e) for c, e in pairs if e not in labels]
-        children = sorted((e for c, e in pairs if c == target), key=lambda name: "probe_" in name)[
-            :6
-        ]
-    near = {target, *parents, *children}
-    spouses = list(
-        dict.fromkeys(c for child in children for c, e in pairs if e == child and c not in near)
-    )
-    places = {target: (0.5, 0.58)}
-    for row, y in ((parents, 0.92), (children, 0.3), (spouses[:_ROW], 0.0)):
-        places |= {name: ((k + 0.5) / len(row), y) for k, name in enumerate(row)}
-    names = problem.release.sets[:MAX_SETS]
-    wide = max(len(parents), len(children), len(spouses)) > 4
-    figure, plots = panels(len(names), 9.5, 2.5 if wide else 2.9, 1 if wide else 3)
-    for axes, name in zip(plots, names, strict=True):
-        truth = "mb" if f"private/{name}_feat.mb" in problem.release.manifest["files"] else "good"
-        clamped, blanket = (
-            {problem.columns[k]["variable"] for k in problem.listed(name, end)}
-            for end in ("manip", truth)
-        )
-        boxes = {}
-        for node, (x, y) in places.items():
-            fill = INK if node == target else BLUE if node in blanket else "#eef0f3"
-            box = {
-                "boxstyle": "round",
-                "fc": fill,
-                "ec": ORANGE if node in clamped else fill,
-                "lw": 2.2,
-            }
-            label = node.replace("probe_", "").replace("confounder_", "conf_")
-            room = (150 if wide else 46) // sum(other == y for _, other in places.values())
-            label = label if len(label) <= room else f"{label[: room - 1]}…"
-            ink = "white" if node == target or node in blanket else INK
-            text = axes.text(
-                x,
-                y,
-                label,
-                ha="center",
-                va="center",
-                size=7.5,
-                color=ink,
-                bbox=box,
-                parse_math=False,
-            )
-            boxes[node] = text.get_bbox_patch()
-        for cause, effect in pairs:
-            if cause in places and effect in places and (effect == target or effect in children):
-                cut = effect in clamped
-                style = {
-                    "arrowstyle": "-|>",
-                    "color": GREY if cut else INK,
-                    "lw": 0.9,
-                }
-                axes.annotate(
-                    "",
-                    places[effect],
-                    places[cause],
-                    arrowprops=style | {"patchA": boxes[cause], "patchB": boxes[effect]},
-                )
-        titled(
-            axes,
-            f"{name}: {len(clamped):,} manipulated, {len(blanket):,} "
-            f"{'in the blanket' if truth == 'mb' else 'good'}",
-        )
-        axes.set(xlim=(0, 1), ylim=(-0.1, 1.02))
-        axes.axis("off")
-    return picture(
-        "The target (black) with its nearest causes, effects and their other causes. Blue "
-        "features are in the set's blanket, or good. An orange rim marks a manipulation, which "
-        "cuts the grey edges.",
-        figure,
-    )
+    return diagram(neighbourhoods_of(problem, target, MAX_SETS), len(problem.release.sets))
 
 
 def payoff_bars(payoff: Payoff) -> Picture:
@@ -178,7 +99,7 @@ def marginals(problem: Problem) -> Picture:
         axes.set_yticks([])
         axes.xaxis.set_major_locator(MaxNLocator(3, integer=True))
         axes.tick_params(labelsize=8)
-    last = f", and in {list(samples)[-1]} (blue)" * (len(samples) > 1)
+    last = f", and in {list(samples)[-1]} (blue)" if len(samples) > 1 else ""
     return picture(f"Some features in the training set (grey){last}.", figure)
 
 

@@ -1,6 +1,7 @@
 """`bench`: every model of a context on every dataset."""
 
 import hashlib
+import importlib.metadata
 import json
 import logging
 import os
@@ -8,7 +9,7 @@ import platform
 import re
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -16,16 +17,18 @@ from typing import Any
 import pandas as pd
 
 from causal_gensim import __version__
+from causal_gensim.benching import results
 from causal_gensim.benching.contexts import MAX_RUNS, ComponentEntry, load_context
 from causal_gensim.benching.datasets import Dataset, datasets_of, least_count
 from causal_gensim.benching.plots import plot
 from causal_gensim.building.builds import DEFAULT_FOLDER
-from causal_gensim.components.loading import built_in, load_component
+from causal_gensim.components.loading import Component, built_in, check_task, load_component
 from causal_gensim.formats.text import PathLike, as_path, csv_text, replacing, write_text
 from causal_gensim.generators.engine import thread_count
 from causal_gensim.generators.mechanisms.base import refuse_repeats
 from causal_gensim.noise.errors import GensimError, SubmissionError
 from causal_gensim.recipes.loading import Origin
+from causal_gensim.reports.progress import Progress, reporter
 from causal_gensim.running.processes import HungError, Process, check_system
 from causal_gensim.scheduling.crews import hired
 
@@ -52,14 +55,14 @@ def bench(
     workers: int = 1,
     scheduler: str | None = None,
     force: bool = False,
-    progress: Callable[[int, int], None] | None = None,
+    progress: Progress = None,
 ) -> pd.DataFrame:
     """Run a context, and return a row for each dataset, model and metric.
 
     The folder `out`, by default ``datasets_out/<name>-bench``, gets results.csv and results.png.
     A run that fails is recorded, and tried again next time. One that is done is not repeated until
-    its data, hyperparameters, code or any file of yours that it read changes. Models and metrics
-    run with your rights.
+    its data, hyperparameters, code, any file of yours that it read or any package that it loaded
+    changes. Models and metrics run with your rights.
 
     Parameters
     ----------
@@ -68,11 +71,14 @@ def bench(
     scheduler
         The address of a Dask cluster, whose workers all reach `out`, to do the runs instead.
     force
-        Repeat every run, as after upgrading a package.
+        Repeat every run, and replace results that were edited or that `bench` did not write.
+    progress
+        True for a bar, or a function of the runs done and their total.
     """
     check_system()
     wanted, origin = load_context(context)
-    folder = as_path(out or DEFAULT_FOLDER / f"{wanted.name or Path(context).stem}-bench")
+    folder = as_path(out or DEFAULT_FOLDER / f"{wanted.file_name or Path(context).stem}-bench")
+    results.check_results(folder, force=force)
     with origin.at("task"):
         task = load_component("task", wanted.task, origin.folder, None)
     own = task.config["name"] if task in built_in("task", None).values() else None
@@ -84,12 +90,12 @@ def bench(
             count += least_count(entry, own, origin.folder)
             _check_size(count * len(wanted.models))
     defaults = [ComponentEntry(path=name) for name in built_in("metric", own)]
-    models = _components("model", wanted.models, origin, own)
-    metrics = _components("metric", wanted.metrics or defaults, origin, own)
+    models = _components("model", wanted.models, origin, task, own)
+    metrics = _components("metric", wanted.metrics or defaults, origin, task, own)
     shared = {"metrics": metrics, "version": __version__}
     shared["task"] = {"code": task.code, "file": task.file, "class_name": task.config["class_name"]}
-    with hired(workers, scheduler) as crew:
-        _prepare(folder)
+    with hired(workers, scheduler) as crew, reporter(progress, "Running") as advance:
+        results.prepare(folder)
         crew.check(folder)
         datasets: list[Dataset] = []
         for k, entry in enumerate(wanted.datasets):
@@ -98,7 +104,7 @@ def bench(
         with origin.at("datasets"):
             refuse_repeats("their names", (dataset.name for dataset in datasets))
             _check_size(len(datasets) * len(models))
-        runs, waiting = [], {}
+        runs, waiting, versions = [], {}, _installed()
         for dataset in datasets:
             for name, model in models.items():
                 job = shared | {
@@ -108,12 +114,13 @@ def bench(
                 }
                 key = hashlib.sha256(json.dumps(job, sort_keys=True).encode()).hexdigest()[:24]
                 runs.append((dataset, name, path := folder.resolve() / "runs" / f"{key}.json"))
-                if force or not _is_done(path, metrics):
+                if force or not _is_done(path, metrics, versions, local=scheduler is None):
                     waiting[path] = job | {"dataset": str(dataset.path.resolve())}
         if len(waiting) < len(runs):
             log.info("%d of %d runs are done already.", len(runs) - len(waiting), len(runs))
-        for done, _ in enumerate(crew.map(partial(_run, wanted.timeout), waiting.items()), 1):
-            (progress or (lambda *_: None))(done, len(waiting))
+        run = partial(_run, wanted.timeout, versions)
+        for done, _ in enumerate(crew.map(run, waiting.items()), 1):
+            advance(done, len(waiting))
     labels = dict.fromkeys(key for dataset in datasets for key in dataset.labels)
     rows = [
         {"dataset": dataset.name, **labels, **dataset.labels, "model": name}
@@ -123,12 +130,11 @@ def bench(
     ]
     for name, error in {row["model"]: row["error"] for row in rows if row["error"]}.items():
         log.warning("A run of %s failed: %s", name, error)
-    with replacing(folder / "results.csv") as path:
-        write_text(path, csv_text([list(rows[0]), *(list(row.values()) for row in rows)]))
+    text = csv_text([list(rows[0]), *(list(row.values()) for row in rows)])
     table = pd.DataFrame(rows).astype({"score": float, "seconds": float, "peak_mb": float})
-    table.attrs["path"] = str(folder / "results.csv")
-    with replacing(folder / "results.png") as path:
-        path.write_bytes(plot(table))
+    table.attrs["path"] = str(folder / results.TABLE)
+    contents = {results.TABLE: text.encode(), results.PICTURE: plot(table)}
+    results.write_results(folder, contents, force=force)
     return table
 
 
@@ -138,12 +144,13 @@ def _check_size(runs: int) -> None:
 
 
 def _components(
-    kind: str, entries: Sequence[ComponentEntry], origin: Origin, task: str | None
+    kind: str, entries: Sequence[ComponentEntry], origin: Origin, task: Component, own: str | None
 ) -> dict[str, Any]:
     found = {}
     for k, entry in enumerate(entries):
         with origin.at(f"{kind}s", k):
-            component = load_component(kind, entry.path, origin.folder, task)
+            component = load_component(kind, entry.path, origin.folder, own)
+            check_task(kind, component, task)
             changed = (f"{key}={value}" for key, value in entry.hyperparameters.items())
             if (name := entry.name or " ".join([str(component.config["name"]), *changed])) in found:
                 raise GensimError(f"{name} is listed twice. Give one of them another name.")
@@ -152,21 +159,25 @@ def _components(
     return found
 
 
-def _prepare(folder: Path) -> None:
-    if (folder / "results.csv").exists() and not (folder / "runs").is_dir():
-        raise GensimError(f"{folder} holds a results.csv that is not ours. Choose another folder.")
-    try:
-        for part in ("runs", "datasets"):
-            (folder / part).mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise GensimError(f"{folder}: cannot write there ({error.strerror}).") from None
+def _installed() -> dict[str, list[str]]:
+    """Return, for each name that can be imported, the versions of the packages that provide it."""
+    return {
+        name: sorted({importlib.metadata.version(owner) for owner in owners if owner})
+        for name, owners in importlib.metadata.packages_distributions().items()
+    }
 
 
-def _is_done(path: Path, metrics: dict[str, Any]) -> bool:
+def _is_done(path: Path, metrics: dict[str, Any], versions: dict[str, Any], *, local: bool) -> bool:
     if not (path.exists() and all(row["status"] == "done" for row in _rows(path, metrics))):
         return False
-    read = ((Path(name), time) for name, time in json.loads(path.read_bytes())["read"].items())
-    return all(file.stat().st_mtime_ns == time for file, time in read if file.exists())
+    run = json.loads(path.read_bytes())
+    if "versions" not in run or any(versions.get(n) != own for n, own in run["versions"].items()):
+        return False
+    if local:
+        times = run["read"] | run["package_files"]
+    else:  # A worker's files may be out of sight.
+        times = {name: time for name, time in run["read"].items() if Path(name).exists()}
+    return all(Path(n).exists() and Path(n).stat().st_mtime_ns == t for n, t in times.items())
 
 
 def _rows(path: Path, metrics: dict[str, Any]) -> list[dict[str, Any]]:
@@ -178,7 +189,7 @@ def _rows(path: Path, metrics: dict[str, Any]) -> list[dict[str, Any]]:
     ]
 
 
-def _run(timeout: float, work: tuple[Path, dict[str, Any]]) -> None:
+def _run(timeout: float, versions: dict[str, Any], work: tuple[Path, dict[str, Any]]) -> None:
     path, job = work
     with tempfile.TemporaryDirectory(prefix="gensim-") as scratch:
         write_text(Path(scratch, "job.json"), json.dumps(job))
@@ -192,6 +203,7 @@ def _run(timeout: float, work: tuple[Path, dict[str, Any]]) -> None:
         except (SubmissionError, FileNotFoundError) as error:
             reason = error if isinstance(error, SubmissionError) else "it exited without an answer."
             result = {"status": "failed", "error": str(reason)}
+    result["versions"] = {name: versions.get(name) for name in result.pop("imports", ())}
     with replacing(path) as partial_path:
         write_text(partial_path, json.dumps(result | _machine()))
 

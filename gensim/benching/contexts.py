@@ -1,19 +1,29 @@
 """The keys of a context. docs/benchmarks.md describes them for users."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, WrapValidator
 
 from causal_gensim.formats.text import PathLike, as_path
 from causal_gensim.recipes.loading import Origin, read_yaml_file, validated
-from causal_gensim.recipes.schema import FileName, Names, Section, listed
+from causal_gensim.recipes.schema import Names, Section, listed, plain_key
 
 MAX_RUNS = 100_000
 
 
+def _local(entry: Any) -> Any:
+    if isinstance(entry, Mapping) and "id" in map(plain_key, entry):
+        raise ValueError(
+            "an id names an item on CausalBench's server, and bench needs local files. Download "
+            "its zip, and give that file's path in place of the id and version."
+        )
+    return entry
+
+
 def _entries(value: Any) -> Any:
-    return [{"path": entry} if isinstance(entry, str | int) else entry for entry in listed(value)]
+    return [{"path": e} if isinstance(e, str | int) else _local(e) for e in listed(value)]
 
 
 def _seeds(value: Any, checked: Callable[[Any], Any]) -> Any:
@@ -51,13 +61,19 @@ Components = Annotated[list[ComponentEntry], BeforeValidator(_entries), Field(mi
 
 class Context(Section):
     type: str = "context"
-    name: FileName | None = None
+    name: str | None = None
     description: str = ""
-    task: str
+    task: Annotated[str, BeforeValidator(_local)]
     datasets: Annotated[list[DatasetEntry], BeforeValidator(_entries), Field(min_length=1)]
     models: Components
     metrics: Components | None = None
     timeout: Annotated[float, Field(gt=0, le=1e8)] = 600
+
+    @property
+    def file_name(self) -> str:
+        """As much of the name as can stand in a file's name."""
+        plain = re.sub(r"[^\w.-]+", "-", self.name or "").strip(".-")
+        return plain.encode()[:200].decode(errors="ignore")
 
 
 def load_context(source: PathLike) -> tuple[Context, Origin]:

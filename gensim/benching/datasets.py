@@ -6,6 +6,7 @@ import json
 import math
 import shutil
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,20 +14,21 @@ from typing import Any, NamedTuple
 from causal_gensim.benching.contexts import DatasetEntry
 from causal_gensim.building.builds import build
 from causal_gensim.components.loading import MAPPINGS
-from causal_gensim.exporting.environments import TRAIN, environments, write_dataset
+from causal_gensim.exporting.environments import TRAIN, Environment, environments, write_dataset
 from causal_gensim.formats import causalbench
 from causal_gensim.formats.text import as_path
 from causal_gensim.noise.errors import GensimError, hushed, located, match
 from causal_gensim.presets import preset_names
 from causal_gensim.recipes.loading import load_recipe
 from causal_gensim.recipes.schema import Recipe, plain_key
+from causal_gensim.releases.manifest import sha256
 from causal_gensim.releases.release import Release, open_release
 
 
 class Dataset(NamedTuple):
     name: str
     labels: dict[str, Any]
-    """Its environment, its seed and its values of the swept keys."""
+    """Its environment, its seed, the rows that a model learns from, and its swept keys."""
     path: Path
     digest: str
     mapping: dict[str, str]
@@ -104,7 +106,18 @@ def _recipe_and_keys(
     return recipe, {key: _from(folder, value) for key, value in (entry.set | swept).items()}
 
 
+class _Case(NamedTuple):
+    """A dataset of a sweep, with its values of the swept keys as they were typed."""
+
+    dataset: Dataset
+    stem: str
+    swept: dict[str, Any]
+    content: str
+    """A digest of the files that the task reads."""
+
+
 def _swept(entry: DatasetEntry, task: str | None, folder: Path, store: Path) -> Iterator[Dataset]:
+    cases = []
     for values in itertools.product(*entry.sweep.values()):
         swept = dict(zip(entry.sweep, values, strict=True))
         recipe, keys = _recipe_and_keys(entry, swept, folder)
@@ -113,10 +126,65 @@ def _swept(entry: DatasetEntry, task: str | None, folder: Path, store: Path) -> 
         for seed in entry.seeds or [loaded.seed or 0]:
             with tempfile.TemporaryDirectory(dir=store) as scratch, hushed():
                 release = build(recipe, Path(scratch, "release"), seed=seed, overrides=keys)
-                spelled = (f"{key}={value}" for key, value in (swept | {"seed": seed}).items())
-                name = " ".join([entry.name or release.name, *spelled])
-                labels = understood | {"seed": seed}
-                yield from _of_release(release, name, labels, entry, task, store)
+                stem, labels = entry.name or release.name, understood | {"seed": seed}
+                for dataset in _of_release(release, stem, labels, entry, task, store):
+                    cases.append(_Case(dataset, stem, swept, _content(dataset)))
+    for key in entry.sweep:
+        cases = _merged(cases, key)
+    for dataset, stem, swept, _ in cases:
+        said = swept | {"seed": dataset.labels["seed"]}
+        name = " ".join([stem, *(f"{key}={value}" for key, value in said.items())])
+        idle = dict.fromkeys(entry.sweep.keys() - swept.keys())
+        yield dataset._replace(
+            name=_title(name, dataset.labels["environment"]), labels=dataset.labels | idle
+        )
+
+
+def _merged(cases: list[_Case], key: str) -> list[_Case]:
+    """Where a swept key leaves a dataset as it is, keep that dataset once, without the key."""
+    groups = defaultdict(list)
+    for case in cases:
+        others, labels = {k: v for k, v in case.swept.items() if k != key}, case.dataset.labels
+        groups[repr(others), labels["seed"], labels["environment"]].append(case)
+    kept = []
+    for first, *rest in groups.values():
+        same = all(case.content == first.content for case in rest)
+        if same and (rest or plain_key(key) == _unused_size(first.dataset)):
+            kept.append(first._replace(swept={k: v for k, v in first.swept.items() if k != key}))
+        else:
+            kept += [first, *rest]
+    order = {id(case.dataset): k for k, case in enumerate(cases)}
+    return sorted(kept, key=lambda case: order[id(case.dataset)])
+
+
+def _predicts(mapping: dict[str, str]) -> bool:
+    """Say whether a task reads both the training set and a test set."""
+    return not {"train", "test", "targets"}.isdisjoint(mapping.values())
+
+
+def _unused_size(dataset: Dataset) -> str | None:
+    if _predicts(dataset.mapping):
+        return None
+    return "test_rows" if dataset.labels["environment"] == TRAIN else "train_rows"
+
+
+def _content(dataset: Dataset) -> str:
+    if _predicts(dataset.mapping):
+        return dataset.digest
+    training = () if dataset.labels["environment"] == TRAIN else ("train", "train_manipulated")
+    files = sorted(file for file in dataset.path.glob("*.csv") if file.stem not in training)
+    return " ".join(map(sha256, files))
+
+
+def _rows_used(release: Release, environment: Environment, mapping: dict[str, str]) -> int:
+    if environment.name == TRAIN or _predicts(mapping):
+        return int(release.manifest["train_rows"])
+    start, stop = environment.window or (0, release.manifest["sets"][environment.name]["rows"])
+    return stop - start
+
+
+def _title(name: str, environment: str) -> str:
+    return name if environment == TRAIN else f"{name} {environment}"
 
 
 def _label(recipe: Recipe, key: str, given: Any) -> Any:
@@ -163,11 +231,9 @@ def _of_release(
             )
             digest = _digest(causalbench.read_dataset(made))
             shutil.copytree(made, store / digest, dirs_exist_ok=True, copy_function=shutil.move)
-        title = name if environment.name == TRAIN else f"{name} {environment.name}"
         mapping = MAPPINGS[task or "static"] | entry.mapping
-        yield Dataset(
-            title, labels | {"environment": environment.name}, store / digest, digest, mapping
-        )
+        own = {"environment": environment.name, "rows": _rows_used(release, environment, mapping)}
+        yield Dataset(_title(name, environment.name), labels | own, store / digest, digest, mapping)
 
 
 def _contents(dataset: causalbench.Dataset) -> Iterator[tuple[str, bytes]]:

@@ -67,8 +67,18 @@ def main(job: Mapping[str, Any]) -> dict[str, Any]:
             }
         except Exception as error:
             scores[name] = {"status": "failed", "error": _reason(error)}
-    said = {"seconds": seconds, "packages": _packages(job["model"]["code"]), "scores": scores}
-    return said | {"read": _own_files(opened, job["dataset"])}
+    code = "\n".join(part["code"] for part in (job["model"], *job["metrics"].values()))
+    said = {"seconds": seconds, "packages": _packages(code), "scores": scores}
+    return said | {"read": _own_files(opened, job["dataset"])} | _imports()
+
+
+def _imports() -> dict[str, Any]:
+    """Return every package that the run loaded, and the time of change of its first file."""
+    names = sys.modules.keys() - sys.stdlib_module_names
+    packages = sorted(n for n in names if "." not in n and not re.fullmatch(r"component\d+", n))
+    files = (Path(getattr(sys.modules[name], "__file__", None) or "") for name in packages)
+    times = {str(file): file.stat().st_mtime_ns for file in files if file.is_file()}
+    return {"imports": packages, "package_files": times}
 
 
 def _own_files(opened: set[str], dataset: str) -> dict[str, int]:
@@ -76,7 +86,7 @@ def _own_files(opened: set[str], dataset: str) -> dict[str, int]:
     modules = (
         vars(m).get("__file__")
         for name, m in list(sys.modules.items())
-        if not name.startswith("component")
+        if not re.fullmatch(r"component\d+", name)
     )
     others = (sys.prefix, sys.base_prefix, dataset, str(Path.cwd()), "/proc/", "/sys/", "/dev/")
     names = {name for name in (*opened, *modules) if name and not name.endswith(".pyc")}
@@ -116,7 +126,7 @@ def _checked(given: Any, wanted: Mapping[str, type], source: str) -> dict[str, A
 
 
 def _packages(code: str) -> str:
-    """Return the versions of what a model imports."""
+    """Return the versions of what a model and its metrics import."""
     imported = {
         *re.findall(r"(?m)^\s*(?:from|import) (\w+)", code),
         "numpy",

@@ -21,7 +21,7 @@ def plot(table: Any) -> bytes:
                 spread = 0.4 * ((np.arange(len(own)) * 0.618 + 0.5) % 1 - 0.5)
                 axes.plot(own, spread - place, "o", color=BLUE, alpha=0.5, ms=4)
                 axes.plot(own.mean(), -place, "|", color=INK, ms=20, mew=2)
-        labels = [model[:40] * (k % 3 == 0) for model in models]
+        labels = [model[:40] if k % 3 == 0 else "" for model in models]
         axes.set_yticks(-np.arange(len(models)), labels, parse_math=False)
         axes.set_ylim(0.5 - len(models), 0.5)
         titled(axes, name)

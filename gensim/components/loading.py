@@ -78,10 +78,29 @@ def built_in(kind: str, task: str | None) -> dict[str, Component]:
     return found
 
 
+def _plain(name: object) -> str:
+    return str(name).strip().lower().removeprefix("discovery.")
+
+
+def check_task(kind: str, component: Component, task: Component) -> None:
+    """Refuse a model or metric that is for another task. A task's id on a server says nothing."""
+    config, wanted = component.config, _plain(task.config["name"])
+    tasks = []
+    if isinstance(config.get("task"), str) and not config["task"].isdecimal():
+        tasks = [config["task"]]
+    elif config.get("source") == "causal-gensim" and wanted in MAPPINGS:  # One that we exported.
+        tasks = [name for name in MAPPINGS if config["name"] in built_in(kind, name)]
+    if tasks and wanted not in map(_plain, tasks):
+        raise GensimError(
+            f"the {kind} {config['name']} is for the task {' or '.join(tasks)}, and this context's "
+            f"task is {task.config['name']}. Run it in a context of its own."
+        )
+
+
 def load_component(kind: str, given: str, folder: Path, task: str | None) -> Component:
     """Return a built-in one, or that in a config, a folder, a zip or a lone Python file."""
     own, path = built_in(kind, task), folder / as_path(given)
-    if (name := given.lower().removeprefix("discovery.")) in own:
+    if (name := _plain(given)) in own:
         return own[name]
     if not path.exists():
         raise GensimError(f"{unknown(kind, given, own)} Or give a file that exists.")

@@ -24,7 +24,7 @@ def execute(data, way, helpers):
 CONFIG = "type: model\nname: =mine\npath: m.py\nhyperparameters: {way: {data: string, value: good}}"
 
 
-def write(path, **keys):
+def write(path, /, **keys):
     Path(path).write_text(yaml.safe_dump(keys))
     return path
 
@@ -145,3 +145,74 @@ def test_a_bad_context_gets_its_line(keys, message, gensim):
     plain = {"task": "static", "datasets": [{"recipe": "lucas"}], "models": ["pc"]}
     done = gensim("bench", write("c.yaml", **plain | keys))
     assert done.status == 2 and message in done.err and "c.yaml: line" in done.err
+
+
+EMPTY = (
+    "def execute(data, helpers):\n"
+    "    names = list(data.data)\n"
+    "    return {'prediction': helpers.adjmat_to_graph([[0] * len(names)] * len(names), names)}"
+)
+
+
+def empty_context(**keys):
+    Path("m.py").write_text(EMPTY)
+    plain = {"task": "static", "datasets": [{"recipe": "lucas"}], "models": "m.py"}
+    return write("c.yaml", **plain | {"metrics": "shd"} | keys)
+
+
+def test_a_test_set_counts_once_with_its_own_rows(gensim):
+    dataset = {"recipe": "lucas", "set": {"test_rows": 70, "test_sets": [{}]}}
+    dataset |= {"sweep": {"train_rows": [50, 60]}, "environments": "all"}
+    table = cg.bench(empty_context(datasets=[dataset]), "out", progress=True).fillna(0)
+    assert table[["environment", "train_rows", "rows"]].values.tolist() == [
+        ["train", 50, 50],
+        ["lucas0", 0, 70],
+        ["train", 60, 60],
+    ]
+    assert table["dataset"][1] == "lucas seed=0 lucas0"
+
+
+def test_an_upgraded_package_repeats_a_run(gensim, monkeypatch, tmp_path):
+    """Only the installed version changes, and no file that the run reads."""
+    Path("site/method-1.dist-info").mkdir(parents=True)
+    Path("site/method-1.dist-info/top_level.txt").write_text("method")
+    Path("site/method.py").write_text("__version__ = ''")
+    monkeypatch.setenv("PYTHONPATH", str(Path("site").resolve()))
+    monkeypatch.syspath_prepend(Path("site").resolve())
+    context, runs = empty_context(), []
+    Path("m.py").write_text(f"import method\n{EMPTY}")
+    for version in ("1", "1", "2"):
+        Path("site/method-1.dist-info/METADATA").write_text(f"Name: method\nVersion: {version}\n")
+        cg.bench(context, "out", progress=lambda *_, version=version: runs.append(version))
+    assert runs == ["1", "2"]
+
+
+def test_only_its_own_results_are_renewed(gensim, lucas_release):
+    context = empty_context(name="Context A/b 1")
+    cg.bench(context)
+    for name in ("results.csv", "results.png"):
+        path = Path("datasets_out/Context-A-b-1-bench", name)
+        own = path.read_bytes()
+        path.write_text("Mine")
+        done = gensim("bench", context)
+        assert done.status == 2 and "--force" in done.err and path.read_text() == "Mine"
+        path.write_bytes(own)
+    path.write_text("Mine")
+    assert gensim("bench", context, "--force").status == 0 and path.read_bytes() != b"Mine"
+    done = gensim("bench", context, "-o", lucas_release.path / "public/out", "--force")
+    assert "inside the release" in done.err and not (lucas_release.path / "public/out").exists()
+
+
+@pytest.mark.parametrize("key", ["task", "datasets", "models", "metrics"])
+def test_ids_need_local_files(key, gensim):
+    item = {"id": 14, "version": 1}
+    keys = {"task": "discovery.static", key: item if key == "task" else [item]}
+    done = gensim("bench", empty_context(name="Context A 1", **keys))
+    assert done.status == 2 and "local files" in done.err and "c.yaml: line" in done.err
+
+
+@pytest.mark.parametrize("kind", ["model", "metric"])
+def test_a_component_of_another_task_is_refused(kind, gensim):
+    write("other.yaml", type=kind, name="other", path="m.py", task="discovery.temporal")
+    done = gensim("bench", empty_context(**{f"{kind}s": "other.yaml"}))
+    assert done.status == 2 and "for the task discovery.temporal" in done.err

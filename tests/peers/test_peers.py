@@ -123,35 +123,6 @@ def test_the_bundle_scores_with_numpy_alone(preset, keys, broken, tmp_path):
     assert not (tmp_path / "b/scores.json").exists()
 
 
-ITERATE = """
-import json, sys, mlcroissant
-data = mlcroissant.Dataset(jsonld=sys.argv[1])
-rows = {s.name: [list(r.values()) for r in data.records(s.uuid)] for s in data.metadata.record_sets}
-print(json.dumps([sorted(data.metadata.issues.warnings), rows], default=bytes.decode))
-"""
-
-
-@pytest.mark.parametrize("preset", ["resim", "lucas", "video"])
-def test_mlcroissant_validates_and_iterates(preset, tmp_path):
-    keys = {"show_names": True, "missing": {"share": 0.1}} if preset == "resim" else {}
-    release = small_release(preset, tmp_path, **keys)
-    about = {
-        "license": "https://example.org/licence",
-        "creator": "Us",
-        "url": "https://example.org",
-    }
-    record = cg.export_croissant(release, tmp_path / "record", **about)
-    warnings, rows = python("readers", "-c", ITERATE, record, home=tmp_path)
-    assert warnings == []
-    if preset == "video":
-        assert [(record.parent / "croissant_data" / row[2]).exists() for row in rows["clips"]] == [
-            True
-        ] * 4
-    else:
-        np.testing.assert_array_equal(np.array(rows["train"], float), np.c_[release.train()])
-        np.testing.assert_array_equal(np.array(rows[f"{preset}2"], float), release.test(2)[0])
-
-
 def test_causal_learn_reads_our_tetrad_text(tmp_path):
     cg.write_graph(
         Graph.of(["lone"], [("b", "a", 0), ("a", "c", 0), ("c", "a", 0)]), tmp_path / "g.txt"

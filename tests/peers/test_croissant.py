@@ -1,0 +1,66 @@
+"""Our Croissant records in mlcroissant. `make test-peers` sets up its environment."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import causal_gensim as cg
+from support import small_release
+
+pytestmark = pytest.mark.peers
+
+ITERATE = """
+import json, sys, mlcroissant
+data = mlcroissant.Dataset(jsonld=sys.argv[1])
+rows = {s.name: [list(r.values()) for r in data.records(s.uuid)] for s in data.metadata.record_sets}
+print(json.dumps([sorted(data.metadata.issues.warnings), rows], default=bytes.decode))
+"""
+
+
+def loaded(release, folder):
+    if not (python := Path(sys.prefix, "peers/readers/bin/python")).exists():
+        pytest.skip("`make test-peers` sets up this test's environment")
+    address = "https://example.org"
+    record = cg.export_croissant(release, folder, license=address, creator="Us", url=address)
+    done = subprocess.run(
+        [python, "-c", ITERATE, record],
+        env=os.environ | {"HOME": str(folder)},
+        capture_output=True,
+        text=True,
+        timeout=300,
+    )
+    assert done.returncode == 0, done.stderr
+    warnings, rows = json.loads(done.stdout.splitlines()[-1])
+    assert warnings == []
+    return rows
+
+
+@pytest.mark.parametrize(
+    ("preset", "keys"),
+    [("resim", {"show_names": True, "missing": {"share": 0.1}}), ("lucas", {}), ("marti", {})],
+)
+def test_tables_load_with_their_splits(preset, keys, tmp_path):
+    release = small_release(preset, tmp_path, **keys)
+    rows = loaded(release, tmp_path / "record")
+    for name, cells in (("train", np.c_[release.train()]), (f"{preset}2", release.test(2)[0])):
+        np.testing.assert_array_equal(np.array([row[:-1] for row in rows[name]], float), cells)
+        assert {row[-1] for row in rows[name]} == {name}
+    assert [row[0] for row in rows["splits"]] == ["train", *release.sets]
+
+
+def test_video_loads_with_its_clamps(tmp_path):
+    keys = {"video.clamps": [{"share": 1, "disclosed": True}]}
+    release = small_release("video", tmp_path, **keys)
+    rows = loaded(release, tmp_path / "record")
+    assert [(tmp_path / "record/croissant_data" / r[2]).exists() for r in rows["clips"]] == [
+        True
+    ] * 4
+    assert {row[3] for row in rows["clips"]} == {"train"}
+    clamps = pd.read_csv(release.path / "public/clamps.csv")
+    assert [row[:2] for row in rows["manipulations"]] == clamps.iloc[:, :2].values.tolist() != []
