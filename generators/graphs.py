@@ -4,8 +4,9 @@ import graphlib
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
+from causal_gensim.generators.edge_attributes import edge_meaning
 from causal_gensim.generators.mechanisms.base import ordered, sequence, variable_name
-from causal_gensim.noise.errors import ModelError
+from causal_gensim.noise.errors import ModelError, located
 
 Parents = Mapping[str, Sequence[str]]
 
@@ -28,17 +29,27 @@ def causal_order(parents: Parents) -> tuple[str, ...]:
 
 
 def parents_from(graph: Any) -> dict[str, list[str]]:
-    """Read a user's graph: a `networkx.DiGraph`, or pairs of cause and effect."""
-    nodes, edges = (graph.nodes, list(graph.edges)) if hasattr(graph, "edges") else ((), graph)
+    """Read a user's graph: a `networkx.DiGraph`, its `edges`, or pairs of cause and effect."""
     if hasattr(graph, "is_directed") and not graph.is_directed():
         raise ModelError("the graph is undirected. Give each edge a direction.")
+    nodes, edges = (graph.nodes, graph.edges) if hasattr(graph, "edges") else ((), graph)
+    if type(edges).__name__ in ("OutEdgeView", "OutMultiEdgeView"):
+        edges = edges(data=True)
     parents: dict[str, dict[str, None]] = {variable_name(node): {} for node in nodes}
     for edge in sequence("the graph", edges):
-        if len(pair := ordered("an edge", edge)) != 2:
+        items = ordered("an edge", edge)
+        attributes = items[2] if len(items) == 3 else {}
+        if len(items) not in (2, 3) or not isinstance(attributes, Mapping):
             raise ModelError(f"{edge!r:.60} is not an edge. Give a cause and an effect.")
-        cause, effect = map(variable_name, pair)
+        cause, effect = map(variable_name, items[:2])
+        with located(f"the edge from {cause!r} to {effect!r}"):
+            lag, present, directed = edge_meaning(attributes, True, in_memory=True)
+            if lag or not directed:
+                raise ModelError("it has a lag or no direction. Give directed edges without lags.")
         parents.setdefault(cause, {})
-        parents.setdefault(effect, {})[cause] = None
+        parents.setdefault(effect, {})
+        if present:
+            parents[effect][cause] = None
     return {name: list(causes) for name, causes in parents.items()}
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, final
 import numpy as np
 from numpy.typing import NDArray
 
+from causal_gensim.noise.errors import ModelError
 from causal_gensim.noise.records import Floats
 
 State = str | int | None
@@ -38,8 +39,14 @@ class Layout:
         return np.array([self.slot[name] for name in names], np.int64)
 
     def allocate(self, rows: int) -> "Batch":
-        codes = np.empty((len(self.discrete), rows), self.code_type)
-        return Batch(self, codes, np.empty((len(self.continuous), rows)), 0, rows)
+        try:
+            codes = np.empty((len(self.discrete), rows), self.code_type)
+            return Batch(self, codes, np.empty((len(self.continuous), rows)), 0, rows)
+        except (MemoryError, ValueError):  # NumPy raises the second for a size past its index.
+            raise ModelError(
+                f"{rows:,} rows need {rows * self.row_bytes / 1e9:,.1f} GB, which memory does not "
+                "hold. Ask for fewer at a time, as Model.batches does."
+            ) from None
 
 
 class Batch(NamedTuple):

@@ -13,7 +13,7 @@ from causal_gensim.formats.text import PathLike, as_path
 from causal_gensim.noise.errors import GensimError, RecipeError
 from causal_gensim.planning.plan import Plan
 from causal_gensim.planning.plans import plan_release
-from causal_gensim.recipes.loading import load_recipe, recipe_text
+from causal_gensim.recipes.loading import checked_overrides, load_recipe, recipe_text
 from causal_gensim.recipes.schema import FIRST_PHASE, FORMAT_VERSION
 from causal_gensim.recipes.unused import without_unused
 from causal_gensim.releases.release import Release, open_release
@@ -61,7 +61,7 @@ def build(
     progress
         True for a progress bar, or a function of the rows written so far and the total.
     """
-    keys = dict(overrides or {})
+    keys = checked_overrides(overrides)
     for key, value in (("seed", seed), ("format", format)):
         if value is not None and str(keys.setdefault(key, value)) != str(value):
             raise RecipeError(f"{key} is given twice, as {value} and as {keys[key]}. Keep one.")

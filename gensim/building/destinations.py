@@ -6,6 +6,7 @@ from pathlib import Path
 
 from causal_gensim.formats.outputs import check_outside_releases
 from causal_gensim.noise.errors import ReleaseError, listing
+from causal_gensim.noise.records import flag
 from causal_gensim.releases.manifest import MANIFEST, files_in, read_manifest, sha256
 
 
@@ -19,7 +20,7 @@ def check_destination(destination: Path, *, force: bool) -> None:
             f"{destination} exists and is not a release, so it is never replaced. "
             "Choose another folder with -o."
         )
-    if not force:
+    if not flag("force", force):
         raise ReleaseError(
             f"{destination} already holds a release. Replace it with --force, or choose another "
             "folder with -o."

@@ -15,6 +15,7 @@ from causal_gensim.conformance.inputs import inputs
 from causal_gensim.formats.outputs import output_folder
 from causal_gensim.formats.text import write_text
 from causal_gensim.noise.errors import match
+from causal_gensim.noise.records import flag
 
 TOLERANCE = 1e-6
 
@@ -99,6 +100,7 @@ def cases(score: str | None = None, *, valid_only: bool = False) -> list[Case]:
     >>> for case in cases("auc", valid_only=True):
     ...     case.check(roc_auc_score)
     """
+    valid_only = flag("valid_only", valid_only)
     wanted, found = SCORES if score is None else [match("score", score, SCORES)], []
     for kind, name, arguments in inputs():
         if kind in wanted:

@@ -44,7 +44,9 @@ def read_delimited(
     rows = filled_rows(text, separator, (header or 0) + SNIFFED_LINES)
     if not rows:
         raise GensimError("it holds no rows. Check that it is the right file.")
-    width = collections.Counter(len(row) for _, row in rows[len(rows) // 2 :]).most_common(1)[0][0]
+    overall = collections.Counter(len(row) for _, row in rows)
+    later = collections.Counter(len(row) for _, row in rows[len(rows) // 2 :])  # Past any title.
+    width = max(later, key=lambda each: (later[each], overall[each]))
     refuse_width(width, max_columns)
     skipped, names = find_header(rows, width, header)
     if found == "," and width == 2 and len(dict(rows).get(skipped, names)) == 1 and names[1]:

@@ -6,7 +6,8 @@ pydot reads DOT too, but takes milliseconds for each edge and does not apply def
 import re
 from typing import NamedTuple
 
-from causal_gensim.formats.graph_records import Graph, GraphBuilder, refuse_names, unheld_mark
+from causal_gensim.formats.graph_records import Graph, GraphBuilder, refuse_names
+from causal_gensim.generators.edge_attributes import unheld_mark
 from causal_gensim.noise.errors import GensimError, located
 
 MAX_DEPTH = 50

@@ -1,6 +1,7 @@
 """GML, through networkx."""
 
-from causal_gensim.formats.graph_records import Graph, GraphBuilder, refuse_names, unheld_mark
+from causal_gensim.formats.graph_records import Graph, GraphBuilder, refuse_names
+from causal_gensim.generators.edge_attributes import unheld_mark
 from causal_gensim.noise.errors import GensimError
 
 

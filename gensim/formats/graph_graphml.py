@@ -4,13 +4,8 @@ import io
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
-from causal_gensim.formats.graph_records import (
-    Graph,
-    GraphBuilder,
-    refuse_names,
-    truth,
-    unheld_mark,
-)
+from causal_gensim.formats.graph_records import Graph, GraphBuilder, refuse_names
+from causal_gensim.generators.edge_attributes import truth, unheld_mark
 from causal_gensim.noise.errors import GensimError
 
 

@@ -5,15 +5,9 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from causal_gensim.formats.delimited import filled_rows, find_separator
-from causal_gensim.formats.graph_records import (
-    Edge,
-    Graph,
-    GraphBuilder,
-    plain,
-    refuse_names,
-    weight,
-)
+from causal_gensim.formats.graph_records import Edge, Graph, GraphBuilder, refuse_names
 from causal_gensim.formats.text import csv_text, from_inert
+from causal_gensim.generators.edge_attributes import plain, weight
 from causal_gensim.noise.errors import GensimError, located
 
 __all__ = ["Edge", "Parsed", "adjacency_text", "edge_list_text", "parse_table"]

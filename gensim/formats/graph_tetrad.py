@@ -2,7 +2,8 @@
 
 import re
 
-from causal_gensim.formats.graph_records import Graph, GraphBuilder, refuse_names, unheld_mark
+from causal_gensim.formats.graph_records import Graph, GraphBuilder, refuse_names
+from causal_gensim.generators.edge_attributes import unheld_mark
 from causal_gensim.noise.errors import GensimError, located
 
 _MARK = r"[-<o]-[->o]"

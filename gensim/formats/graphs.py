@@ -86,7 +86,7 @@ def write_graph(graph: Any, path: PathLike, *, format: str | None = None) -> Non
 def _path(given: Any) -> Path:
     if not isinstance(given, str | os.PathLike):
         raise TypeError(f"path must be text or a Path, not {type(given).__name__}.")
-    if "\0" in str(given) or not as_path(given).absolute().name or given == "":
+    if given == "" or "\0" in str(given) or not as_path(given).absolute().name:
         raise GensimError(f"{given!r:.60} is not the name of a file.")
     return as_path(given)
 

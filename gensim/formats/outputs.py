@@ -10,6 +10,7 @@ from pathlib import Path
 
 from causal_gensim.formats.text import put_in_place, scratch_beside, writing_to
 from causal_gensim.noise.errors import GensimError, listing
+from causal_gensim.noise.records import flag
 
 MANIFEST = "private/manifest.json"
 RELEASE_FORMAT = "causal-gensim release"
@@ -40,7 +41,7 @@ def check_file(path: Path, *, force: bool) -> None:
             raise GensimError(f"{path} is a folder, and is never replaced. Choose another name.")
         if path.exists() and not path.is_file():
             raise GensimError(f"{path} is no ordinary file. Choose another name.")
-        if path.exists() and not force:
+        if path.exists() and not flag("force", force):
             raise GensimError(f"{path} exists. Replace it with --force, or choose another name.")
 
 
@@ -54,7 +55,7 @@ def check_folder(path: Path, *, force: bool, names: Iterable[str] | None = None)
         check_outside_releases(path, path)
         if path.exists() and not path.is_dir():
             raise GensimError(f"{path} is a file, and this writes a folder. Choose another name.")
-        if names is None and not force and path.exists() and any(path.iterdir()):
+        if names is None and not flag("force", force) and path.exists() and any(path.iterdir()):
             raise GensimError(
                 f"{path} exists and is not empty. Choose a new folder, or replace an earlier "
                 "output with --force."

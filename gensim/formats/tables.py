@@ -26,6 +26,11 @@ log = logging.getLogger(__name__)
 MAX_BYTES = 1024 * MIB
 MAX_CELLS = 500_000_000
 EXAMPLE = "breast_cancer"
+_ONLY_FOR = {
+    "separator": "a file of delimited text",
+    "header": "a workbook or a file of delimited text",
+    "sheet": "a workbook",
+}
 _LEFT_OUT = {
     "id": "they look like row IDs",
     "date": "they hold dates",
@@ -52,6 +57,8 @@ class _RawTable(NamedTuple):
     target: str | None = None
     categories: Sequence[str] = ()
     text: str = ""
+    options: Sequence[str] = ()
+    """Those of separator, header and sheet that its type of file has."""
 
 
 def read_table(
@@ -113,6 +120,7 @@ def load_table(
     types: Mapping[str, str] | None = None,
     transpose: bool | None = None,
     max_columns: int | None = MAX_COLUMNS,
+    refuse_unused: bool = True,
     **layout: Any,
 ) -> RealTable:
     """Read a table and find its target, which defaults to the file's own. Rows without one go.
@@ -129,6 +137,8 @@ def load_table(
         decimal = None if decimal is None else match("decimal mark", decimal, ".,")
         transpose = None if transpose is None else flag("transpose", transpose)
         raw = _raw_table(source, decimal, bool(transpose), max_columns, **layout)
+        if refuse_unused:
+            _refuse_unused(layout, raw.options)
         cells = raw.frame
         if transpose:
             refuse_width(len(cells), max_columns)
@@ -145,10 +155,26 @@ def load_table(
         if missing is not None:
             words = (str(word).strip().lower() for word in sequence("missing", missing))
             absent = frozenset(("", *words))
+        if refuse_unused and decimal and raw.separator is None and not _has_text(cells):
+            raise GensimError("the option decimal has no effect, as no cell is text. Remove it.")
         frame, kinds = _typed(cells, raw, wanted, Spelling(raw.separator, decimal, absent))
         return RealTable(
             frame if target is None else _with_target(frame, target, kinds), kinds, target
         )
+
+
+def _refuse_unused(layout: Mapping[str, Any], used: Sequence[str]) -> None:
+    for option, value in layout.items():
+        if value is not None and option not in used:
+            raise GensimError(
+                f"the option {option} has no effect, as it is only for {_ONLY_FOR[option]}. "
+                "Remove it."
+            )
+
+
+def _has_text(cells: pd.DataFrame) -> bool:
+    columns = (column for _, column in cells.items() if column.dtype.kind in "OU")
+    return any(isinstance(cell, str) for column in columns for cell in column)
 
 
 def _column(what: str, name: object, frame: pd.DataFrame) -> str:
@@ -289,7 +315,7 @@ def _raw_table(
             return _raw_table(typed_tables.read_npy(content), decimal, transpose, max_columns)
         case ".xlsx" | ".xlsm":
             frame = read_sheet(content, sheet=sheet, header=header, limit=MAX_BYTES)
-            return _RawTable(frame, missing=MISSING)
+            return _RawTable(frame, missing=MISSING, options=("header", "sheet"))
         case ".xls" | ".ods" | ".npz" | ".pkl" | ".rds" | ".rdata" | ".mat" | ".h5" | ".json":
             raise GensimError(f"{suffix} files are not read. Save it as CSV, .xlsx or Parquet.")
     challenge = suffix == ".data" and not re.search(rb"[,;]", content[:4096])
@@ -301,10 +327,11 @@ def _raw_table(
         decimal=decimal,
         max_columns=max_columns,
     )
+    raw = _RawTable(frame, separator, MISSING, text=text, options=("separator", "header"))
     if challenge and (targets := stem.with_suffix(".targets")).exists():
         frame = pd.concat([frame, _challenge_targets(targets, frame.index)], axis=1)
-        return _RawTable(frame, separator, MISSING, "target", text=text)
-    return _RawTable(frame, separator, MISSING, text=text)
+        return raw._replace(frame=frame, target="target")
+    return raw
 
 
 def _separator(given: str | None) -> str | None:

@@ -25,6 +25,8 @@ def as_path(given: PathLike) -> Path:
     """Expand a leading ~. `Path.expanduser` would fail on a name such as ~$book.xlsx."""
     if not isinstance(given, str | os.PathLike):
         raise TypeError(f"{given!r:.60} is no path. Give a file's or a folder's name.")
+    if given == "":
+        raise GensimError("the path is empty. Give a file's or a folder's name.")
     if "\0" in (path := os.path.expanduser(given)):  # noqa: PTH111
         raise GensimError(f"{path!r:.60} is no path, as it holds a null character.")
     return Path(path)

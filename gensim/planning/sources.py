@@ -18,7 +18,14 @@ from causal_gensim.planning.clamps import variable
 from causal_gensim.planning.plan import Records
 from causal_gensim.probing import stored_tables
 from causal_gensim.recipes.loading import Origin
-from causal_gensim.recipes.schema import MODEL_KEYS, NO_TARGET, SOURCES, Recipe, SelectionRecipe
+from causal_gensim.recipes.schema import (
+    FORMAT_VERSION,
+    MODEL_KEYS,
+    NO_TARGET,
+    SOURCES,
+    Recipe,
+    SelectionRecipe,
+)
 from causal_gensim.resimulation import stored_fidelity
 
 if TYPE_CHECKING:
@@ -113,6 +120,7 @@ def real_table(recipe: Recipe, origin: Origin) -> "RealTable":
     source = recipe.table if recipe.table == EXAMPLE else origin.path(recipe.table or "", "table")
     untargeted = (recipe.target or "").lower() == NO_TARGET
     options = dict(recipe.read or ())
+    options["refuse_unused"] = recipe.format_version == FORMAT_VERSION  # An older one must build.
     if recipe.has_real_rows:  # Only a fit limits the columns.
         options["max_columns"] = None
     table = load_table(source, None if untargeted else recipe.target, **options)

@@ -1,15 +1,14 @@
 """`video_steps`: the See.4C stream as an iterator, for research without files."""
 
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
-from causal_gensim.formats.text import PathLike
+from causal_gensim.formats.text import PathLike, as_path
 from causal_gensim.noise.errors import GensimError
 from causal_gensim.planning.plans import plan_release
 from causal_gensim.planning.video_plan import STREAM, VideoPlan
 from causal_gensim.presets import preset_names
-from causal_gensim.recipes.loading import load_recipe
+from causal_gensim.recipes.loading import checked_overrides, load_recipe
 from causal_gensim.recipes.unused import without_unused
 from causal_gensim.releases.release import Release, open_release
 from causal_gensim.scoring.video import Step, stored_steps
@@ -26,9 +25,13 @@ def video_steps(
     `source` is a video release, a See.4C folder, or a recipe as `build` takes it. A recipe's steps
     are made as they are asked for, and are those that `build` would write.
     """
-    keys = {**(overrides or {}), **({} if seed is None else {"seed": seed})}
+    keys = checked_overrides(overrides)
+    if seed is not None:
+        keys["seed"] = seed
     if isinstance(source, Release) or (
-        not isinstance(source, Mapping) and source not in preset_names() and Path(source).is_dir()
+        not isinstance(source, Mapping)
+        and as_path(source).is_dir()
+        and source not in preset_names()
     ):
         if (release := open_release(source)).kind != "video" or keys:
             raise GensimError(f"{release.path} must be a video release, with no seed or overrides.")

@@ -8,8 +8,9 @@ from typing import Any
 
 from causal_gensim.formats.outputs import check_file, output_file
 from causal_gensim.formats.text import PathLike, as_path, csv_text, write_text
-from causal_gensim.generators.mechanisms.base import refuse_repeats
-from causal_gensim.noise.errors import located, match
+from causal_gensim.generators.mechanisms.base import refuse_repeats, sequence
+from causal_gensim.noise.errors import GensimError, located, match
+from causal_gensim.noise.records import flag
 from causal_gensim.ranking.entrants import (
     IncompleteError,
     Standing,
@@ -52,14 +53,17 @@ def rank(
         ``{"releases": {name: {"ranked": rows, "incomplete": rows, "failed": rows}}, "overall":
         rows or None}``.
     """
-    several = [releases] if isinstance(releases, str | os.PathLike | Release) else releases
+    lone = isinstance(releases, os.PathLike | Release)
+    if not (several := (releases,) if lone else sequence("releases", releases)):
+        raise GensimError("releases is empty. Give a release, or a list of them.")
+    quartiles = flag("quartiles", quartiles)
     opened, folder = [open_release(each) for each in several], as_path(submissions)
     names = [release.name for release in opened]
     if len(set(names)) < len(names):  # Phases of one challenge.
         refuse_repeats("the releases", names := [str(release.path) for release in opened])
     if out is not None:
         with located(out):
-            match("file type", Path(out).suffix, (".csv", ".html"))
+            match("file type", as_path(out).suffix, (".csv", ".html"))
         check_file(as_path(out), force=force)
     boards = {name: _board(release, folder) for name, release in zip(names, opened, strict=True)}
     result: dict[str, Any] = {

@@ -65,10 +65,8 @@ def load_recipe(
     source: PathLike | Mapping[str, Any], overrides: Mapping[str, Any]
 ) -> tuple[Recipe, Origin]:
     """Return the checked recipe from a preset's name, a YAML file or a mapping."""
-    if not (isinstance(overrides, Mapping) and all(isinstance(key, str) for key in overrides)):
-        raise RecipeError("overrides must map recipe keys to values.")
     data, origin, name = _read(source)
-    for key, value in overrides.items():
+    for key, value in checked_overrides(overrides).items():
         with located(f"cannot set {key}", RecipeError):
             _override(data, key.split("."), os.fspath(value) if isinstance(value, Path) else value)
         origin.overridden.add(_spelling(tuple(key.split("."))))
@@ -81,6 +79,14 @@ def load_recipe(
     if "name" not in given:
         _override(data, ["name"], re.sub(r"[^\w.-]+|^\W", "_", name))
     return validated(Recipe, data, origin), origin
+
+
+def checked_overrides(given: Mapping[str, Any] | None) -> dict[str, Any]:
+    if given is None:
+        return {}
+    if not (isinstance(given, Mapping) and all(isinstance(key, str) for key in given)):
+        raise RecipeError("overrides must map recipe keys to values.")
+    return dict(given)
 
 
 def validated(section: type[S], data: dict[str, Any], origin: Origin) -> S:

@@ -60,6 +60,8 @@ def run(
     default = default_budget(opened)
     budget = number("cpu_seconds", default if cpu_seconds is None else cpu_seconds, 0.01)
     wait = number("timeout", budget if timeout is None else timeout, 0.01, 1e8)
+    if python is not None:
+        as_path(python)  # Refuses what is no path.
     folder = None if out is None else as_path(out)
     if folder:
         clear_scores(folder, _answer_files(opened), force=force)
