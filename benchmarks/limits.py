@@ -11,6 +11,8 @@ from timing import header, row
 
 import causal_gensim as cg
 
+REPEATS = 2
+
 
 def table_cases(folder):
     rows = [("a", "b"), *((k + 0.5, k % 3) for k in range(200))]
@@ -110,8 +112,8 @@ def growth():
         "`series`, a tenth hidden": hidden_series,
     }.items():
         build_cost(*recipe(20))  # Loads the kernels.
-        small, small_output = build_cost(*recipe(200))
-        large, large_output = build_cost(*recipe(2000))
+        turns = [(build_cost(*recipe(200)), build_cost(*recipe(2000))) for _ in range(REPEATS)]
+        (small, small_output), (large, large_output) = map(min, zip(*turns, strict=True))
         ratios = f"{large / small:.1f}", f"{large_output / small_output:.1f}"
         row(name, f"{small:.2f}", f"{large:.2f}", *ratios)
 

@@ -1,6 +1,7 @@
 """Where the sampler keeps values: one array row for each variable."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple, final
 
 import numpy as np
@@ -39,14 +40,21 @@ class Layout:
         return np.array([self.slot[name] for name in names], np.int64)
 
     def allocate(self, rows: int) -> "Batch":
-        try:
+        with enough_memory(rows, self.row_bytes):
             codes = np.empty((len(self.discrete), rows), self.code_type)
             return Batch(self, codes, np.empty((len(self.continuous), rows)), 0, rows)
-        except (MemoryError, ValueError):  # NumPy raises the second for a size past its index.
-            raise ModelError(
-                f"{rows:,} rows need {rows * self.row_bytes / 1e9:,.1f} GB, which memory does not "
-                "hold. Ask for fewer at a time, as Model.batches does."
-            ) from None
+
+
+@contextmanager
+def enough_memory(rows: int, row_bytes: int) -> Iterator[None]:
+    """Explain a failure to allocate so many rows."""
+    try:
+        yield
+    except (MemoryError, ValueError):  # NumPy raises the second for a size past its index.
+        raise ModelError(
+            f"{rows:,} rows need {rows * row_bytes / 1e9:,.1f} GB, which memory does not hold. "
+            "Ask for fewer at a time, as the method batches does."
+        ) from None
 
 
 class Batch(NamedTuple):

@@ -14,7 +14,7 @@ import numpy as np
 from causal_gensim.generators.engine import batch_rows, spans
 from causal_gensim.generators.graphs import children_of, closure
 from causal_gensim.generators.lagged.links import Lagged
-from causal_gensim.generators.layout import Batch
+from causal_gensim.generators.layout import Batch, enough_memory
 from causal_gensim.generators.manipulations import Hold, Manipulation, Randomize, Shift
 from causal_gensim.generators.mechanisms.clamps import CLAMP_DRAWS
 from causal_gensim.noise.errors import ModelError
@@ -109,7 +109,8 @@ def simulate(
     is no noise. The history is one of (variable, step) for all runs, or has that same form.
     """
     past, slot = history.shape[-1], model._layout.slot
-    values = np.zeros((len(slot), runs, past + size))
+    with enough_memory(runs * size, model._layout.row_bytes):
+        values = np.zeros((len(slot), runs, past + size))
 
     def draws(name: str) -> Draws:
         return Draws((stream or Stream(0)).key(name), ORIGIN + start - past, values[0].size)

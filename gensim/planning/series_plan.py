@@ -83,14 +83,7 @@ def plan_series(recipe: Recipe, given: Any, origin: Origin) -> Plan:
         if target is not None:
             reach = model.max_lag * max(BLANKET_LAGS, len(model.hidden) + 1)
             lags = lasting._blanket(target, None, reach)
-            listed = [
-                (columns[v], v, lag)
-                for v in sorted(lags, key=columns.__getitem__)
-                for lag in lags[v]
-            ]
-            truth[f"private/{name}_blanket.csv"] = csv_text(
-                [("column", "variable", "lag"), *listed]
-            )
+            truth[f"private/{name}_blanket.csv"] = _blanket_text(lags, columns)
             members = frozenset(lags)
         twins = split(model, own, rows) if wanted.twins else None
         test = split(changed, own, rows)
@@ -118,6 +111,15 @@ def plan_series(recipe: Recipe, given: Any, origin: Origin) -> Plan:
         keys=_KEYS,
         more_truth=truth,
     )
+
+
+def _blanket_text(lags: dict[str, list[int]], columns: dict[str, int]) -> str:
+    """Hidden variables can make this millions of lines, so each name is quoted only once."""
+    parts = ["column,variable,lag\n"]
+    for name in sorted(lags, key=columns.__getitem__):
+        start = csv_text([(columns[name], name)]).removesuffix("\n")
+        parts.append("".join([f"{start},{lag}\n" for lag in lags[name]]))
+    return "".join(parts)
 
 
 def _model(recipe: Recipe, given: Any, origin: Origin, stream: Stream) -> LaggedModel:

@@ -84,10 +84,11 @@ def test_a_wrong_test_set_is_refused(method, lucas_release):
         assert_refused(partial(getattr(lucas_release, method), value))
 
 
-@pytest.mark.parametrize("rows", [10**15, 10**30, -1, 2.5, None])
-def test_a_sample_of_an_impossible_size_is_refused(rows):
+@pytest.mark.parametrize("rows", [10**11, 10**30, -1, 2.5, None])
+@pytest.mark.parametrize("make", [cg.random_model, cg.random_lagged_model])
+def test_a_sample_of_an_impossible_size_is_refused(make, rows):
     with pytest.raises(cg.GensimError, match="rows"):
-        cg.random_model(3, seed=1).sample(rows)
+        make(300, seed=1).sample(rows)
 
 
 def test_the_word_no_does_not_force(lucas_release, folder):
