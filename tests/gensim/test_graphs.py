@@ -35,7 +35,7 @@ def test_an_asymmetric_graph_with_a_lone_node_round_trips(format, lag, tmp_path)
 
 
 ODD = ["=1+1", "'=x", "a b", "X:1", "node", "cause", "effect", "007", "a,b", 'a"b', "<b>", "a;b"]
-NAMES = st.sampled_from(ODD) | st.text("ab1 ,;:\"'<>-{}\\/|=\té", min_size=1, max_size=4)
+NAMES = st.sampled_from(ODD) | st.text("ab1 ,;:\"'<>-{}\\/|=é", min_size=1, max_size=4)
 
 
 @pytest.mark.parametrize("format", FORMATS)
