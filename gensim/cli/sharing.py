@@ -109,7 +109,9 @@ def bench(
     ] = None,
     workers: Annotated[int, typer.Option(metavar="N", help="Runs at once.")] = 1,
     scheduler: Scheduler = None,
-    force: Annotated[bool, typer.Option("--force", help="Repeat runs that are done.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Repeat runs, and replace edited results.")
+    ] = False,
 ) -> None:
     """Run each model on each dataset, and write results.csv and results.png.
 

@@ -87,11 +87,12 @@ def output_folder(path: Path, *, force: bool, shared: bool = False) -> Iterator[
         yield new
         names = _files_in(new)
         check_folder(path, force=force, names=names)
+        # Even in a shared folder, each subfolder of the output is the output's own.
+        own = {name.partition("/")[0] for name in names} if shared else {""}
         present = {
-            name
-            for name in ([] if shared else _files_in(path))
-            if not name.startswith(scratch.name)
+            (Path(part) / name).as_posix() for part in own for name in _files_in(path / part)
         }
+        present = {name for name in present if not name.startswith(scratch.name)}
         if others := sorted(present.difference(names)):
             raise GensimError(
                 f"{path} is not empty, and holds files that are no part of this output "

@@ -70,12 +70,15 @@ def test_no_release_is_built_inside_another(gensim, here):
     assert done.status == 2 and "inside the release" in done.err and cg.verify("R") == []
 
 
-def test_force_never_takes_other_files_with_it(gensim, here):
-    assert gensim("export", "causalbench", "R", "-o", "out").status == 0
-    Path("out/datasets/notes.txt").write_text("Mine")
+@pytest.mark.parametrize(
+    ("platform", "name"), [("causalbench", "datasets/a.txt"), ("croissant", "croissant_data/a.txt")]
+)
+def test_force_neither_deletes_other_files_nor_leaves_them_inside(platform, name, gensim, here):
+    assert gensim("export", platform, "R", "-o", "out").status == 0
+    Path("out", name).write_text("Mine")
     before = contents("out")
-    done = gensim("export", "causalbench", "R", "-o", "out", "--force")
-    assert done.status == 2 and "datasets/notes.txt" in done.err and contents("out") == before
+    done = gensim("export", platform, "R", "-o", "out", "--force")
+    assert done.status == 2 and name in done.err and contents("out") == before
 
 
 def test_a_folder_is_put_back_if_one_file_cannot_be_moved(tmp_path, monkeypatch):
