@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 from timing import best_times, command, header, row
 
 import causal_gensim as cg
-from causal_gensim.scoring.metrics import tscore
+from causal_gensim.tasks.prediction.tscores import tscore
 
 
 def reged():

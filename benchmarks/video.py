@@ -8,15 +8,15 @@ import numpy as np
 from timing import best_times, command, header, row
 
 import causal_gensim as cg
-from causal_gensim.planning.plans import plan_release
-from causal_gensim.recipes.loading import load_recipe
+from causal_gensim.recipes.loading import read_recipe
+from causal_gensim.tasks.registry import plan_of
 
 REAL_CURVE = np.array([0.0092, 0.0140, 0.0180, 0.0213, 0.0241, 0.0266, 0.0288, 0.0307])
 PAST = 8
 
 
 def plan(seed):
-    return plan_release(*load_recipe("video", {"seed": seed}))
+    return plan_of(read_recipe("video", {"seed": seed}))[1]
 
 
 def without_cross_edges(clips):

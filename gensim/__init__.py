@@ -7,14 +7,13 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that importing the package and `gensim --help` stay quick.
 _HOMES = {
-    "auditing.audits": ("audit",),
-    "auditing.baselines": ("baseline",),
+    "workflows.audit": ("audit",),
     "benching.benches": ("bench",),
     "conformance.kit": ("Case", "cases"),
     "exporting.causalbench": ("export_causalbench",),
     "exporting.codabench": ("export_codabench",),
     "exporting.croissant": ("export_croissant",),
-    "planning.steps": ("video_steps",),
+    "tasks.video.steps": ("video_steps",),
     "formats.graphs": ("read_graph", "write_graph"),
     "formats.models": ("load_model", "save_model"),
     "formats.tables": ("read_table",),
@@ -42,16 +41,16 @@ _HOMES = {
     ),
     "noise.fields": ("marti_filter",),
     "noise.errors": ("GensimError",),
-    "probing.adding": ("ProbedTable", "add_probes"),
-    "ranking.leaderboards": ("rank",),
-    "building.builds": ("build",),
+    "real_tables.probes": ("ProbedTable", "add_probes"),
+    "workflows.rank": ("rank",),
+    "workflows.build": ("build",),
     "releases.release": ("Release", "open_release"),
-    "building.verifying": ("verify",),
-    "resimulation.comparison": ("fidelity",),
-    "resimulation.fitting": ("fit",),
-    "running.runs": ("run",),
-    "scoring.entries": ("score",),
-    "scoring.graphs": ("score_graph",),
+    "workflows.verify": ("verify",),
+    "real_tables.fidelity": ("fidelity",),
+    "real_tables.fitting": ("fit",),
+    "workflows.run": ("run",),
+    "workflows.score": ("baseline", "score"),
+    "metrics.graphs": ("score_graph",),
 }
 __all__ = [
     "Binned",
@@ -112,11 +111,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from causal_gensim.auditing.audits import audit
-    from causal_gensim.auditing.baselines import baseline
     from causal_gensim.benching.benches import bench
-    from causal_gensim.building.builds import build
-    from causal_gensim.building.verifying import verify
     from causal_gensim.conformance.kit import Case, cases
     from causal_gensim.exporting.causalbench import export_causalbench
     from causal_gensim.exporting.codabench import export_codabench
@@ -135,6 +130,7 @@ if TYPE_CHECKING:
     from causal_gensim.generators.mechanisms.table import Table
     from causal_gensim.generators.model import Model
     from causal_gensim.generators.random_models import random_model
+    from causal_gensim.metrics.graphs import score_graph
     from causal_gensim.noise.curves import Curve
     from causal_gensim.noise.distributions import (
         Empirical,
@@ -148,15 +144,17 @@ if TYPE_CHECKING:
     )
     from causal_gensim.noise.errors import GensimError
     from causal_gensim.noise.fields import marti_filter
-    from causal_gensim.planning.steps import video_steps
-    from causal_gensim.probing.adding import ProbedTable, add_probes
-    from causal_gensim.ranking.leaderboards import rank
+    from causal_gensim.real_tables.fidelity import fidelity
+    from causal_gensim.real_tables.fitting import fit
+    from causal_gensim.real_tables.probes import ProbedTable, add_probes
     from causal_gensim.releases.release import Release, open_release
-    from causal_gensim.resimulation.comparison import fidelity
-    from causal_gensim.resimulation.fitting import fit
-    from causal_gensim.running.runs import run
-    from causal_gensim.scoring.entries import score
-    from causal_gensim.scoring.graphs import score_graph
+    from causal_gensim.tasks.video.steps import video_steps
+    from causal_gensim.workflows.audit import audit
+    from causal_gensim.workflows.build import build
+    from causal_gensim.workflows.rank import rank
+    from causal_gensim.workflows.run import run
+    from causal_gensim.workflows.score import baseline, score
+    from causal_gensim.workflows.verify import verify
 
 
 def __getattr__(name: str) -> Any:

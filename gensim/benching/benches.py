@@ -21,16 +21,16 @@ from causal_gensim.benching import results
 from causal_gensim.benching.contexts import MAX_RUNS, ComponentEntry, load_context
 from causal_gensim.benching.datasets import Dataset, datasets_of, least_count
 from causal_gensim.benching.plots import plot
-from causal_gensim.building.builds import DEFAULT_FOLDER
 from causal_gensim.components.loading import Component, built_in, check_task, load_component
+from causal_gensim.execution.executors import executor_for
+from causal_gensim.execution.processes import HungError, Process, check_system
 from causal_gensim.formats.text import PathLike, as_path, csv_text, replacing, write_text
 from causal_gensim.generators.engine import thread_count
 from causal_gensim.generators.mechanisms.base import refuse_repeats
 from causal_gensim.noise.errors import GensimError, SubmissionError
 from causal_gensim.recipes.loading import Origin
 from causal_gensim.reports.progress import Progress, reporter
-from causal_gensim.running.processes import HungError, Process, check_system
-from causal_gensim.scheduling.crews import hired
+from causal_gensim.workflows.build import DEFAULT_FOLDER
 
 log = logging.getLogger(__name__)
 
@@ -94,9 +94,9 @@ def bench(
     metrics = _components("metric", wanted.metrics or defaults, origin, task, own)
     shared = {"metrics": metrics, "version": __version__}
     shared["task"] = {"code": task.code, "file": task.file, "class_name": task.config["class_name"]}
-    with hired(workers, scheduler) as crew, reporter(progress, "Running") as advance:
+    with executor_for(workers, scheduler) as executor, reporter(progress, "Running") as advance:
         results.prepare(folder)
-        crew.check(folder)
+        executor.check(folder)
         datasets: list[Dataset] = []
         for k, entry in enumerate(wanted.datasets):
             with origin.at("datasets", k):
@@ -119,7 +119,7 @@ def bench(
         if len(waiting) < len(runs):
             log.info("%d of %d runs are done already.", len(runs) - len(waiting), len(runs))
         run = partial(_run, wanted.timeout, versions)
-        for done, _ in enumerate(crew.map(run, waiting.items()), 1):
+        for done, _ in enumerate(executor.map(run, waiting.items()), 1):
             advance(done, len(waiting))
     labels = dict.fromkeys(key for dataset in datasets for key in dataset.labels)
     rows = [
@@ -193,7 +193,13 @@ def _run(timeout: float, versions: dict[str, Any], work: tuple[Path, dict[str, A
     path, job = work
     with tempfile.TemporaryDirectory(prefix="gensim-") as scratch:
         write_text(Path(scratch, "job.json"), json.dumps(job))
-        command = (sys.executable, "-m", "causal_gensim.benching.pairs", "job.json", "result.json")
+        command = (
+            sys.executable,
+            "-m",
+            "causal_gensim.benching.single_run",
+            "job.json",
+            "result.json",
+        )
         try:
             with Process(command, cwd=Path(scratch), timeout=timeout) as process:
                 peak = process.finish().peak_mb

@@ -12,17 +12,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from causal_gensim.benching.contexts import DatasetEntry
-from causal_gensim.building.builds import build
 from causal_gensim.components.loading import MAPPINGS
-from causal_gensim.exporting.environments import TRAIN, Environment, environments, write_dataset
 from causal_gensim.formats import causalbench
 from causal_gensim.formats.text import as_path
 from causal_gensim.noise.errors import GensimError, hushed, located, match
 from causal_gensim.presets import preset_names
-from causal_gensim.recipes.loading import load_recipe
+from causal_gensim.recipes.loading import read_recipe
 from causal_gensim.recipes.schema import Recipe, plain_key
 from causal_gensim.releases.manifest import sha256
-from causal_gensim.releases.release import Release, open_release
+from causal_gensim.releases.release import open_stored
+from causal_gensim.releases.stored import StoredRelease
+from causal_gensim.tasks.base import TRAIN, Environment
+from causal_gensim.tasks.registry import recipe_of, task_of
+from causal_gensim.workflows.build import build
 
 
 class Dataset(NamedTuple):
@@ -47,7 +49,7 @@ def datasets_of(
         raise GensimError("seeds, set and sweep need a recipe, not a path.")
     if not causalbench.is_package(path := folder / as_path(entry.path)):
         yield from _of_release(
-            open_release(path), entry.name or path.resolve().name, {}, entry, task, store
+            open_stored(path), entry.name or path.resolve().name, {}, entry, task, store
         )
         return
     with located(entry.path):
@@ -93,7 +95,8 @@ def least_count(entry: DatasetEntry, task: str | None, folder: Path) -> int:
     if sets_vary or not (entry.environments or task == "prediction"):
         return releases
     first = {key: values[0] for key, values in entry.sweep.items()}
-    sets = len(load_recipe(*_recipe_and_keys(entry, first, folder))[0].test_sets or ())
+    recipe = recipe_of(read_recipe(*_recipe_and_keys(entry, first, folder)))[1]
+    sets = len(getattr(recipe, "test_sets", ()))
     return releases * (sets + 1 if entry.environments else max(sets, 1))
 
 
@@ -121,12 +124,14 @@ def _swept(entry: DatasetEntry, task: str | None, folder: Path, store: Path) -> 
     for values in itertools.product(*entry.sweep.values()):
         swept = dict(zip(entry.sweep, values, strict=True))
         recipe, keys = _recipe_and_keys(entry, swept, folder)
-        loaded = load_recipe(recipe, keys)[0]
+        loaded = recipe_of(read_recipe(recipe, keys))[1]
         understood = {key: _label(loaded, key, value) for key, value in swept.items()}
         for seed in entry.seeds or [loaded.seed or 0]:
             with tempfile.TemporaryDirectory(dir=store) as scratch, hushed():
-                release = build(recipe, Path(scratch, "release"), seed=seed, overrides=keys)
-                stem, labels = entry.name or release.name, understood | {"seed": seed}
+                release = open_stored(
+                    build(recipe, Path(scratch, "release"), seed=seed, overrides=keys)
+                )
+                stem, labels = entry.name or release.manifest.name, understood | {"seed": seed}
                 for dataset in _of_release(release, stem, labels, entry, task, store):
                     cases.append(_Case(dataset, stem, swept, _content(dataset)))
     for key in entry.sweep:
@@ -176,10 +181,11 @@ def _content(dataset: Dataset) -> str:
     return " ".join(map(sha256, files))
 
 
-def _rows_used(release: Release, environment: Environment, mapping: dict[str, str]) -> int:
+def _rows_used(release: StoredRelease, environment: Environment, mapping: dict[str, str]) -> int:
     if environment.name == TRAIN or _predicts(mapping):
-        return int(release.manifest["train_rows"])
-    start, stop = environment.window or (0, release.manifest["sets"][environment.name]["rows"])
+        return release.manifest.train_rows
+    rows = release.manifest.test_rows[release.manifest.sets.index(environment.name)]
+    start, stop = environment.window or (0, rows)
     return stop - start
 
 
@@ -207,28 +213,34 @@ def _from(folder: Path, value: Any) -> Any:
 
 
 def _of_release(
-    release: Release,
+    release: StoredRelease,
     name: str,
     labels: dict[str, Any],
     entry: DatasetEntry,
     task: str | None,
     store: Path,
 ) -> Iterator[Dataset]:
-    known = {environment.name: environment for environment in environments(release)}
-    wanted = entry.environments or (release.sets if task == "prediction" else ()) or [TRAIN]
+    source, planner = task_of(release).datasets, task_of(release).planner
+    known = {own.name: own for own in source.environments(release, planner)}
+    wanted = (
+        entry.environments or (release.manifest.sets if task == "prediction" else ()) or [TRAIN]
+    )
     for given in known if wanted == ["all"] else wanted:
         environment = known[
-            match("environment", f"{release.name}{given}" if given.isdecimal() else given, known)
+            match(
+                "environment",
+                f"{release.manifest.name}{given}" if given.isdecimal() else given,
+                known,
+            )
         ]
-        if task and task not in environment.tasks(release):
+        if task and task not in environment.tasks:
             raise GensimError(
-                f"{environment.name} of {release.name} has no known truth for the task {task}."
+                f"{environment.name} of {release.manifest.name} has no known truth for the task "
+                f"{task}."
             )
         with tempfile.TemporaryDirectory(dir=store) as scratch:
             made = Path(scratch, "dataset")
-            write_dataset(
-                release, environment, [task] if task else environment.tasks(release), made
-            )
+            source.write_dataset(release, environment, [task] if task else environment.tasks, made)
             digest = _digest(causalbench.read_dataset(made))
             shutil.copytree(made, store / digest, dirs_exist_ok=True, copy_function=shutil.move)
         mapping = MAPPINGS[task or "static"] | entry.mapping

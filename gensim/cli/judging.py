@@ -1,5 +1,6 @@
 """The commands that check releases, entries and scorers."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,7 @@ from causal_gensim.cli.results import (
     print_conformance,
     print_leaderboards,
     print_scores,
+    task_at,
 )
 from causal_gensim.reports.progress import reporter
 
@@ -43,15 +45,15 @@ def audit(
 
     It writes private/report.html, and exits with 1 if a check fails.
     """
-    from causal_gensim.auditing.baselines import check_baselines, write_baselines
+    from causal_gensim.workflows.score import check_baselines, write_baselines
 
-    opened = cg.open_release(release)
+    opened = task_at(release)[1]
     if baselines is not None:
         check_baselines(opened, baselines, force=force)
-    result = cg.audit(opened, accept=accept or ())
+    result = cg.audit(release, accept=accept or ())
     if baselines is not None:
         write_baselines(opened, baselines, force=force)
-    show(result, print_audit, as_json=as_json)
+    show(result, partial(print_audit, release), as_json=as_json)
     raise typer.Exit(0 if result["passed"] else 1)
 
 
@@ -62,7 +64,7 @@ def score(
     as_json: AsJson = False,
 ) -> None:
     """Score a submission against a release."""
-    show(cg.score(release, submission), print_scores, as_json=as_json)
+    show(cg.score(release, submission), partial(print_scores, release), as_json=as_json)
 
 
 @app.command()
@@ -91,7 +93,7 @@ def run(
 
     This is no sandbox: the code runs with your rights, and can read whatever you can.
     """
-    from causal_gensim.running.runs import clear_scores, write_results
+    from causal_gensim.workflows.run import clear_scores, write_results
 
     if out is None:
         clear_scores(Path(), [], force=force)
@@ -107,8 +109,9 @@ def run(
             progress=progress,
         )
     if out is None:
-        write_results(result, Path(), [], force=force)
-    show(result, print_scores, as_json=as_json)
+        task, opened = task_at(release)
+        write_results(task.runner.rules(opened), result, Path(), [], force=force)
+    show(result, partial(print_scores, release), as_json=as_json)
     raise typer.Exit(1 if result.get("violations") else 0)
 
 

@@ -2,14 +2,14 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import causal_gensim as cg
 from causal_gensim.cli.app import Force, Scheduler, Seed, Workers, app
 from causal_gensim.cli.display import print_table
-from causal_gensim.cli.results import print_release
+from causal_gensim.cli.results import print_all, task_at
 from causal_gensim.noise.errors import GensimError, hushed, listing, located
 from causal_gensim.presets import preset_names, preset_summary, preset_text
 from causal_gensim.reports.progress import reporter
@@ -62,7 +62,8 @@ def build(
         force=force,
         progress=True,
     )
-    print_release(release)
+    task, stored = task_at(release.path)
+    print_all(task.writer.describe(stored))
     print("Hand out public/. Keep private/, which holds the seed and the answers.", file=sys.stderr)
 
 
@@ -84,10 +85,10 @@ def sample(
     from causal_gensim.formats.outputs import check_file
     from causal_gensim.formats.samples import write_sample
     from causal_gensim.noise.streams import draw_seed
-    from causal_gensim.planning.clamps import variable
-    from causal_gensim.planning.plans import named_model
     from causal_gensim.recipes.loading import load_settings
     from causal_gensim.recipes.schema import SampleSettings
+    from causal_gensim.tasks.tabular.interventions import variable
+    from causal_gensim.workflows.sample import named_model
 
     count = load_settings([f"rows={rows}"], SampleSettings, "-n").rows
     check_file(out, force=force)
@@ -135,9 +136,9 @@ def fit(
     from causal_gensim.formats.tables import describe_types, load_table
     from causal_gensim.formats.text import write_text
     from causal_gensim.generators.fitting.learning import MIN_ROWS
+    from causal_gensim.real_tables.fitting import fit_table
     from causal_gensim.recipes.loading import load_settings
-    from causal_gensim.recipes.schema import FitSettings
-    from causal_gensim.resimulation.fitting import fit_table
+    from causal_gensim.tasks.tabular.recipe import FitSettings
 
     wanted, path = load_settings(settings or (), FitSettings, "--set"), json_path(out)
     check_file(path, force=force)
@@ -152,10 +153,11 @@ def fit(
         print(f"Causes of {real.target}: {listing(graph.predecessors(real.target)) or 'none'}")
         print(f"Effects of {real.target}: {listing(graph.successors(real.target)) or 'none'}")
     if fidelity and len(real.frame) >= 2 * MIN_ROWS:
-        from causal_gensim.resimulation.comparison import compare
+        from causal_gensim.real_tables.fidelity import compare
 
         with hushed():  # It has all been said once.
-            *figures, (_, verdict) = compare(real, seed, dict(wanted.fit)).items()
+            report: dict[str, Any] = dict(compare(real, seed, dict(wanted.fit)))
+        *figures, (_, verdict) = report.items()
         rows = [(key.replace("_", " ").capitalize(), *pair.values()) for key, pair in figures]
         print()
         print_table([("Against unseen real rows", "Simulated", "Real"), *rows])

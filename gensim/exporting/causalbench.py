@@ -1,5 +1,8 @@
 """`export_causalbench`: zips of datasets, with their tasks, metrics and example models."""
 
+import importlib
+import inspect
+import re
 import shutil
 import zipfile
 from collections.abc import Mapping
@@ -8,15 +11,15 @@ from pathlib import Path
 import yaml
 
 from causal_gensim.components.loading import MAPPINGS, Component, built_in
-from causal_gensim.exporting.environments import TRAIN, environments, write_dataset
 from causal_gensim.exporting.files import exportable, write_zip
-from causal_gensim.exporting.sources import as_one_file
 from causal_gensim.formats.causalbench import CONFIG
 from causal_gensim.formats.outputs import output_folder
 from causal_gensim.formats.text import PathLike, as_path, write_text
 from causal_gensim.noise.errors import match
 from causal_gensim.noise.records import whole
 from causal_gensim.releases.release import Release
+from causal_gensim.tasks.base import TRAIN
+from causal_gensim.tasks.registry import task_of
 
 _README = """\
 # CausalBench components
@@ -27,6 +30,8 @@ challenge is over. Each other folder has a task, with its metrics and example mo
 A context maps each input of its task to a file of the dataset:
 
 """
+
+_IMPORT = re.compile(r"^from (causal_gensim[.\w]*) import (\([^)]*\)|.*)\n", re.M)
 
 
 def export_causalbench(
@@ -49,15 +54,18 @@ def export_causalbench(
     opened, path = exportable(release), as_path(out)
     ids = {match("task", name, MAPPINGS): pair for name, pair in (task_ids or {}).items()}
     tasks: dict[str, list[str]] = {}
+    source = task_of(opened).datasets
     with output_folder(path, force=force) as root:
-        for environment in environments(opened):
-            name = f"{opened.name}_train" if environment.name == TRAIN else environment.name
-            write_dataset(
-                opened, environment, environment.tasks(opened), folder := root / "datasets" / name
+        for environment in source.environments(opened, task_of(opened).planner):
+            name = (
+                f"{opened.manifest.name}_train" if environment.name == TRAIN else environment.name
+            )
+            source.write_dataset(
+                opened, environment, environment.tasks, folder := root / "datasets" / name
             )
             write_zip(folder, root / f"datasets/{name}.zip")
             shutil.rmtree(folder)
-            for task in environment.tasks(opened):
+            for task in environment.tasks:
                 tasks.setdefault(task, []).append(name)
         for task in tasks:
             number, version = (whole("a task's id or version", n, 1) for n in ids.get(task, (1, 1)))
@@ -81,3 +89,13 @@ def _write(component: Component, path: Path, keys: Mapping[str, object]) -> None
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr(CONFIG, yaml.safe_dump(config, sort_keys=False))
         archive.writestr(component.config["path"], as_one_file(component.code))
+
+
+def as_one_file(program: str) -> str:
+    """Put each of our modules in the place of its import."""
+
+    def source(found: re.Match[str]) -> str:
+        code = inspect.getsource(importlib.import_module(found[1]))
+        return f"\n# From {found[1]}:\n{as_one_file(code)}\n"
+
+    return _IMPORT.sub(source, program)

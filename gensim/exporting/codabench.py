@@ -4,25 +4,25 @@ import shutil
 from collections.abc import Mapping
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import yaml
 from PIL import Image, ImageDraw
 
-from causal_gensim.auditing.secrets import seed_finding
-from causal_gensim.building.verifying import unscorable
-from causal_gensim.exporting.codabench_phases import check_final, write_phase
+from causal_gensim.exporting.codabench_phases import write_phase
 from causal_gensim.exporting.files import exportable, write_zip
 from causal_gensim.formats.outputs import output_file, output_folder
 from causal_gensim.formats.text import PathLike, as_path, write_text
 from causal_gensim.noise.errors import GensimError, ReleaseError
 from causal_gensim.noise.records import whole
 from causal_gensim.releases.release import Release
+from causal_gensim.releases.stored import StoredRelease
 from causal_gensim.reports.words import title_of
+from causal_gensim.tasks.base import Column
+from causal_gensim.tasks.registry import task_of
+from causal_gensim.workflows.file_leaks import seed_finding
 
 IMAGE = "codalab/codalab-legacy:py312"
-VIDEO_IMAGE = "tensorflow/tensorflow:2.17.0"
-"""It has Python 3.11, NumPy 1.26 and h5py. Codabench's own image has no h5py."""
 
 _TERMS = """\
 # Terms
@@ -35,13 +35,6 @@ _TERMS = """\
 4. The organisers may ask for your code, run it, and exclude an entry that breaks these terms.
 """
 _HIDE_ALL = dict.fromkeys(("hide_output", "hide_prediction_output", "hide_score_output"), True)
-
-
-class Column(NamedTuple):
-    """Where in `score`'s result a column of the leaderboard is."""
-
-    test_set: str | None
-    figure: str
 
 
 def export_codabench(
@@ -75,19 +68,23 @@ def export_codabench(
     phases = {"development": first}
     if final is not None:
         phases["final"] = exportable(final)
+    task = task_of(first)
     for own in phases.values():
-        _check(own, allow_guessable_seed)
-    if final is not None:
-        check_final(first, phases["final"])
-    columns, opening = _columns(first), _first_day(start)
+        _check_seed(own, allow_guessable_seed)
+        columns = task_of(own).host.columns(own)
+    if last := phases.get("final"):
+        if (first.manifest.kind, first.manifest.name) != (last.manifest.kind, last.manifest.name):
+            raise ReleaseError("the two phases differ in name or task. Build both from one recipe.")
+        task.host.check_final(first, last)
+    opening, takes_code = _first_day(start), "code_host" in task.parts
     competition: dict[str, Any] = {
         "version": 2,
-        "title": title or f"The {first.name} challenge",
+        "title": title or f"The {first.manifest.name} challenge",
         "description": "A challenge on data whose causal ground truth is known.",
         "image": "logo.png",
         "terms": "pages/terms.md",
         "pages": [{"title": "Overview", "file": "pages/overview.md"}],
-        "docker_image": VIDEO_IMAGE if first.kind == "video" else IMAGE,
+        "docker_image": task.code_host.IMAGE if takes_code else IMAGE,
         "make_programs_available": False,
         "make_input_data_available": False,
         "tasks": [],
@@ -101,13 +98,13 @@ def export_codabench(
     with (output_file if zipped else output_folder)(path, force=force) as new:
         root = new.parent / "bundle" if zipped else new
         for k, (name, own) in enumerate(phases.items()):
-            task, phase = write_phase(own, root, name, columns)
+            parts, phase = write_phase(own, root, name, columns)
             # As text, since Codabench drops the time of day from a YAML timestamp.
             phase["start"] = f"{opening:%Y-%m-%d} 00:00:00"
             opening += timedelta(lengths[name])
             phase["end"] = f"{opening - timedelta(1):%Y-%m-%d} 23:59:59"
-            limits = _limits(own, name, daily, lengths[name])
-            competition["tasks"].append({"index": k, **task})
+            limits = _limits(name, daily, lengths[name], code=takes_code)
+            competition["tasks"].append({"index": k, **parts})
             competition["phases"].append({"index": k, **phase, "tasks": [k], **limits})
         (root / "pages").mkdir()
         shutil.copy(root / "development/public_data/README.md", root / "pages/overview.md")
@@ -128,29 +125,18 @@ def _first_day(start: date | str | None) -> date:
         raise GensimError(f"start is {start!r}; write it as YYYY-MM-DD.") from None
 
 
-def _check(release: Release, allow_guessable_seed: bool) -> None:
+def _check_seed(release: StoredRelease, allow_guessable_seed: bool) -> None:
     if (found := seed_finding(release)).status == "fail" and not allow_guessable_seed:
         raise ReleaseError(
             f"{release.path}: {found.detail} Or, for a trial, pass --allow-guessable-seed."
         )
-    if reason := next(unscorable(release), None):
-        raise ReleaseError(f"{release.path}: {reason}")
-    if release.manifest["task"]["target"] is not None:
-        if not release.sets:
-            raise ReleaseError(f"{release.path} has no test set, so nothing to score.")
-        if release._data_name(f"{release.sets[0]}_test").startswith("private/"):
-            raise ReleaseError(
-                f"{release.path} keeps its test data private, and a bundle for tables takes "
-                "predictions. Build it without private_test_data, or take code with `gensim run`."
-            )
 
 
-def _limits(release: Release, phase: str, daily: int, days: int) -> dict[str, Any]:
+def _limits(phase: str, daily: int, days: int, *, code: bool) -> dict[str, Any]:
     """Codabench always shows entrants their scores, so only a single entry prevents tuning.
 
     Code has seen the stream, so nothing that it prints is shown in any phase.
     """
-    code = release.kind == "video"
     if phase == "final":
         once = {"max_submissions_per_day": 1, "max_submissions": 1}
         return once | _HIDE_ALL | {"auto_migrate_to_this_phase": code}
@@ -158,29 +144,16 @@ def _limits(release: Release, phase: str, daily: int, days: int) -> dict[str, An
     return limits | _HIDE_ALL if code else limits
 
 
-def _columns(release: Release) -> dict[str, Column]:
-    """Return what the README promises. The first ranks. A key has at most 36 characters."""
-    if release.kind == "video":
-        return {"rmse": Column(None, "rmse")}
-    if release.kind in ("graph", "series"):
-        return {"shd": Column(None, "shd")}
-    return {key: Column(None, key) for key in ("mean_tscore_unbiased", "mean_tscore")} | {
-        f"{release.name[:22]}{k}_{figure}": Column(name, figure)
-        for figure in ("tscore", "dscore", "fnum")
-        for k, name in enumerate(release.sets)
-    }
-
-
 def _leaderboard(columns: Mapping[str, Column]) -> dict[str, Any]:
     listed = [
         {
             "index": k,
             "key": key,
-            "title": f"{(test_set or '')[-26:]} {title_of(figure)}".strip(),
-            "sorting": "asc" if figure.endswith(("rmse", "shd", "fnum")) else "desc",
-            "precision": 0 if figure in ("shd", "fnum") else 5,
+            "title": f"{(column.test_set or '')[-26:]} {title_of(column.figure)}".strip(),
+            "sorting": "desc" if column.higher_is_better else "asc",
+            "precision": column.decimals,
         }
-        for k, (key, (test_set, figure)) in enumerate(columns.items())
+        for k, (key, column) in enumerate(columns.items())
     ]
     return {
         "title": "Results",

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from causal_gensim.formats.disk_space import MOST_CELL_BYTES, check_disk_space, estimate
 from causal_gensim.formats.outputs import output_file
-from causal_gensim.formats.room import MOST_CELL_BYTES, check_room, estimate
 from causal_gensim.formats.writers import (
     WRITERS,
     Field,
@@ -65,7 +65,7 @@ def write_sample(
 
     with output_file(path, force=force) as new:
         top = new.parent
-        check_room(
+        check_disk_space(
             top,
             n_rows * MOST_CELL_BYTES * len(fields),
             lambda: estimate(

@@ -57,10 +57,10 @@ def parse_yaml(text: str) -> tuple[Any, dict[Place, int]]:
             if isinstance(event, yaml.DocumentStartEvent)
         ]
     except yaml.YAMLError as error:
-        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
+        mark, sample = getattr(error, "problem_mark", None), getattr(error, "sample", error)
         raise GensimError(
             f"line {mark.line + 1 if mark else 1}: this is not valid YAML "
-            f"({' '.join(str(problem).split())}). Check colons and quotes, and indent with spaces."
+            f"({' '.join(str(sample).split())}). Check colons and quotes, and indent with spaces."
         ) from None
     documents = [document for document in documents if document is not None]
     if len(documents) > 1:

@@ -12,14 +12,24 @@ from typing import Any, TypeVar
 import yaml
 from pydantic import ValidationError
 
+from causal_gensim.formats.models import CATALOGUE, load_model
 from causal_gensim.formats.text import MIB, PathLike, as_path, decode, read_bytes
 from causal_gensim.formats.yaml_text import Place, parse_yaml, scalar
+from causal_gensim.generators.documents import model_from_data
 from causal_gensim.noise.errors import RecipeError, located, unknown
 from causal_gensim.presets import preset_names, preset_text
 from causal_gensim.recipes.schema import FORMAT_VERSION, Recipe, Section, plain_key
 
 MAX_RECIPE_BYTES = 16 * MIB
-_COMMON_KEYS = ("format_version", "name", "seed", "needs", "made_with")
+# Format version 1 spelled these defaults out in the stored recipe of every task.
+_ALWAYS_STORED = {
+    **{"format": "challenge", "train_rows": 2000, "test_rows": 10_000, "confounders": 0},
+    **{"hidden": [], "experiments": [], "shuffle_columns": "true"},
+    **{"one_hot": "false", "private_test_data": "false"},
+    "test_sets": [
+        {"disclosed": "false", "twins": "false", "probes": "natural", "strength": "0.39"}
+    ],
+}
 S = TypeVar("S", bound=Section)
 
 
@@ -34,6 +44,19 @@ class Origin:
     preset: bool = False
     files: list[Path] = field(default_factory=list)
     """Those that the recipe has been found to name."""
+    _model: Any = None
+
+    def model(self, given: Any) -> Any:
+        """Return the static or lagged model that the key `model` gives, if any. It is read once."""
+        if given is not None and self._model is None:
+            with self.at("model"):
+                if not isinstance(given, str):
+                    self._model = model_from_data(given)
+                elif given.lower() in CATALOGUE:
+                    self._model = load_model(given)
+                else:
+                    self._model = load_model(self.path(given, "model"))
+        return self._model
 
     def is_overridden(self, place: Place) -> bool:
         """Say whether an override set this place, something around it or something in it."""
@@ -61,10 +84,33 @@ class Origin:
         return self.files[-1]
 
 
-def load_recipe(
-    source: PathLike | Mapping[str, Any], overrides: Mapping[str, Any]
-) -> tuple[Recipe, Origin]:
-    """Return the checked recipe from a preset's name, a YAML file or a mapping."""
+@dataclass
+class Draft:
+    """A recipe that is read, and of which only the keys that all tasks share are checked."""
+
+    data: dict[str, Any]
+    common: Recipe
+    origin: Origin
+
+    def get(self, key: str) -> Any:
+        return next((value for own, value in self.data.items() if plain_key(own) == key), None)
+
+    def foreign_keys(self, kind: type[Recipe]) -> list[str]:
+        """Return the keys that a task does not have, but for those that ask for nothing."""
+        given = ((key, value) for key, value in self.data.items() if value is not None)
+        return [
+            key
+            for key, value in given
+            if plain_key(key) not in kind.model_fields and value != _ALWAYS_STORED.get(key)
+        ]
+
+    def checked(self, kind: type[S]) -> S:
+        own = {k: v for k, v in self.data.items() if plain_key(k) in kind.model_fields}
+        return validated(kind, own, self.origin)
+
+
+def read_recipe(source: PathLike | Mapping[str, Any], overrides: Mapping[str, Any]) -> Draft:
+    """Read a recipe from a preset's name, a YAML file or a mapping."""
     data, origin, name = _read(source)
     for key, value in checked_overrides(overrides).items():
         with located(f"cannot set {key}", RecipeError):
@@ -78,7 +124,8 @@ def load_recipe(
         )
     if "name" not in given:
         _override(data, ["name"], re.sub(r"[^\w.-]+|^\W", "_", name))
-    return validated(Recipe, data, origin), origin
+    shared = {key: value for key, value in data.items() if plain_key(key) in Recipe.model_fields}
+    return Draft(data, validated(Recipe, shared, origin), origin)
 
 
 def checked_overrides(given: Mapping[str, Any] | None) -> dict[str, Any]:
@@ -106,16 +153,6 @@ def validated(section: type[S], data: dict[str, Any], origin: Origin) -> S:
         raise RecipeError(f"{origin.describe(place)}: {message}") from None
 
 
-def allow_only(recipe: Recipe, origin: Origin, keys: Iterable[str], what: str) -> None:
-    """Refuse any other key that differs from its default, as it would silently do nothing."""
-    allowed = {*keys, *_COMMON_KEYS}
-    for key, value in recipe:
-        if key not in allowed and value != Recipe.model_fields[key].default:
-            raise RecipeError(
-                f"{origin.describe((key,))}: this does not apply to {what}. Remove it."
-            )
-
-
 def load_settings(settings: Iterable[str], section: type[S], flag: str) -> S:
     """Return the `section` that some KEY=VALUE settings of a flag describe."""
     data: dict[str, Any] = {}
@@ -133,10 +170,9 @@ def parse_setting(text: str) -> tuple[str, Any]:
         return key, parse_yaml(value)[0] if value.startswith(tuple("[{'\"")) else scalar(value)
 
 
-def recipe_text(recipe: Recipe, keys: Iterable[str] | None = None) -> str:
-    """Spell out every key that applies, so that a later change of a default cannot alter it."""
-    wanted = None if keys is None else {*keys, *_COMMON_KEYS}
-    data = recipe.model_dump(mode="json", exclude_none=True, include=wanted)
+def recipe_text(recipe: Recipe) -> str:
+    """Spell out every top-level key, so that a later change of a default cannot alter it."""
+    data = recipe.model_dump(mode="json", exclude_none=True)
     if record := data.pop("made_with", None):
         data["made_with"] = record  # It has no effect, so it comes last.
     return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)

@@ -3,8 +3,9 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, final
 
 from causal_gensim import __version__
 from causal_gensim.formats.json_text import check_format, read_json
@@ -15,10 +16,57 @@ from causal_gensim.noise.errors import ReleaseError, located
 
 FORMAT_VERSION = 2
 README = "public/README.md"
+RECIPE = "private/recipe.yaml"
+MODEL = "private/model.json"
 REPORT = "private/report.html"
 ACCEPTED = "private/accepted.json"
 _KEYS = {"name": str, "data_format": str, "task": dict, "sets": dict, "files": dict}
 CLUTTER = (".DS_Store", "Thumbs.db", "desktop.ini")
+
+
+@final
+@dataclass(frozen=True)
+class Manifest:
+    """What every task says of its release. Sizes that a task does not have are 0."""
+
+    data: Mapping[str, Any]
+    """All of it, with any keys that only its own task reads."""
+    format_version: int | None
+    """None for a plain See.4C folder, which has no manifest and no truth but its frames."""
+    name: str
+    seed: int | None
+    kind: str
+    files: Mapping[str, str]
+    """Each file's checksum."""
+    sets: tuple[str, ...]
+    test_rows: tuple[int, ...]
+    target: str | None
+    n_classes: int
+    n_features: int
+    train_rows: int
+    data_format: str
+    names_shown: bool
+    selected: bool
+
+    @classmethod
+    def of(cls, data: Mapping[str, Any]) -> "Manifest":
+        return cls(
+            data=data,
+            format_version=data.get("format_version"),
+            name=data["name"],
+            seed=data.get("seed"),
+            kind=data["task"]["kind"],
+            files=data["files"],
+            sets=tuple(data["sets"]),
+            test_rows=tuple(test["rows"] for test in data["sets"].values()),
+            target=data["task"]["target"],
+            n_classes=len(data["task"].get("states", ())),
+            n_features=data.get("features", 0),
+            train_rows=data.get("train_rows", 0),
+            data_format=data.get("data_format", ""),
+            names_shown=data.get("names_shown", False),
+            selected=data.get("selected", False),
+        )
 
 
 def sha256(path: Path) -> str:

@@ -1,5 +1,6 @@
 """The look that all pictures share. Names are never read as mathematics."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from matplotlib.figure import Figure
@@ -22,3 +23,13 @@ def panels(
 
 def titled(axes: Any, text: str) -> None:
     axes.set_title(text if len(text) < 60 else f"{text[:57]}...", fontsize=10, parse_math=False)
+
+
+def line_plot(
+    xs: Sequence[int], curves: Mapping[str, Sequence[float]], labels: tuple[str, str]
+) -> tuple[Figure, Any]:
+    figure, (axes,) = panels(1, 7, 3)
+    handles = [axes.plot(xs, values, marker="o", ms=4)[0] for values in curves.values()]
+    axes.set(xlabel=labels[0], ylabel=labels[1])
+    axes.legend(handles, list(curves), frameon=False)
+    return figure, axes

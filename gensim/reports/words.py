@@ -1,7 +1,5 @@
 """How keys and figures are spelled for people, in a terminal or on a page."""
 
-from typing import Any
-
 _TITLES = {
     "tscore_error": "Error",
     "tscore_unbiased": "Unbiased",
@@ -39,27 +37,3 @@ def spelled(cell: object) -> str:
             else f"{cell:,.1f}"
         )
     return "-" if cell is None else "".join(c if c.isprintable() else " " for c in str(cell))
-
-
-def audit_tables(result: dict[str, Any]) -> list[list[dict[str, Any]]]:
-    """Return an audit's checks, and then its scores, as tables."""
-
-    def cell(figure: dict[str, Any] | None) -> str | None:
-        if not figure or figure["tscore"] is None:
-            return None
-        if figure.get("method") == "exact":
-            return f"{figure['tscore']:.5f} exact"
-        return f"{figure['tscore']:.3f} ±{figure['error']:.3f} {figure.get('method', '')}".strip()
-
-    sets = [
-        {"test_set": name} | {key: cell(figure) for key, figure in own.items()}
-        for name, own in result.get("sets", {}).items()
-    ]
-    forecasts = [{"forecast": name} | own for name, own in result.get("forecasts", {}).items()]
-    graph = result.get("graph_baseline")
-    guesses = {"sort and regress": graph, "random": graph["random"]} if graph else {}
-    graphs = [
-        {"graph": name} | {key: own[key] for key in ("shd", "precision", "recall", "f1")}
-        for name, own in guesses.items()
-    ]
-    return [table for table in (result["checks"], sets, forecasts, graphs) if table]

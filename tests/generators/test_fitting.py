@@ -139,7 +139,7 @@ def test_fidelity_catches_copied_rows(table, monkeypatch):
         def __init__(self, real, **_):
             self.sample = lambda n, seed: real.frame.sample(n, replace=True, random_state=0)
 
-    monkeypatch.setattr("causal_gensim.resimulation.comparison.fit_table", Copier)
+    monkeypatch.setattr("causal_gensim.real_tables.fidelity.fit_table", Copier)
     report = cg.fidelity(table[::4], seed=0)
     assert report["copied_share"] == {"simulated": 1, "real": 0}
     assert "lie closer" in report["verdict"]

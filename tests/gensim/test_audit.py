@@ -10,12 +10,12 @@ import pytest
 from scipy import special
 
 import causal_gensim as cg
-from causal_gensim.auditing.secrets import file_findings
-from causal_gensim.auditing.statistics import sortability
 from causal_gensim.generators.posteriors import posterior
 from causal_gensim.noise.streams import Stream
 from causal_gensim.presets import preset_names
 from causal_gensim.releases.accepted import accept
+from causal_gensim.tasks.tabular.statistical_leaks import sortability
+from causal_gensim.workflows.file_leaks import file_findings
 from support import SECRET_SEED, Z, coin, coins, every_kind, small_release
 
 NASTY = ["<script>alert(1)</script>", "=1+1", r"$\frac$"]
@@ -114,7 +114,7 @@ PLANTS = {
     "secret clamps": copied("reged2_feat.manip"),
     "answers as 0 and 1": rewritten("reged0_test.targets", lambda text: text.replace("-1", "0")),
     "graph": rewritten("graph.csv", lambda text: text.replace(",0\n", "\n").replace(",", " -> ")),
-    "seed": lambda root, out: out.write_text(f"Made with {SECRET_SEED}."),
+    "seed": lambda root, out: out.write_text(f"JobResult with {SECRET_SEED}."),
     "zip": zipped,
     "xz": lambda root, out: Path(shutil.make_archive(out, "xztar", root / "private")).rename(out),
     "report": lambda root, out: shutil.copy(cg.audit(root)["report"], out),
@@ -177,7 +177,7 @@ def test_a_release_that_cannot_be_scored_passes_nothing(keys, tmp_path):
 
 
 def test_a_check_that_was_not_made_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr("causal_gensim.auditing.statistics._WIDEST", 3)
+    monkeypatch.setattr("causal_gensim.tasks.tabular.statistical_leaks._WIDEST", 3)
     result = cg.audit(built(tmp_path, {"model": chain(5), "target": "none"}))
     assert "Not checked: R² sortability." in result["verdict"]
 

@@ -7,10 +7,11 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import causal_gensim as cg
-from causal_gensim.formats.graphs import Graph
-from causal_gensim.scoring import metrics
-from causal_gensim.scoring.parsing import parse_features, parse_predictions
-from causal_gensim.scoring.video import frame_errors, rmse
+from causal_gensim.formats.graph_records import Graph
+from causal_gensim.metrics import predictions as metrics
+from causal_gensim.tasks.prediction import tscores
+from causal_gensim.tasks.prediction.parsing import parse_features, parse_predictions
+from causal_gensim.tasks.video.scoring import frame_errors, rmse
 from support import coins
 
 
@@ -22,14 +23,14 @@ def columns_of(targets, columns, widths):
 
 def tscore(targets, columns):
     parsed = columns_of(targets, columns, {len(columns)})
-    measure = metrics.best_column("binary", parsed)[1]
+    measure = tscores.best_column("binary", parsed)[1]
     return measure and measure.value
 
 
 def fnum(targets, columns, slist):
-    sizes = metrics.nested_sizes(len(slist))
+    sizes = tscores.nested_sizes(len(slist))
     parsed = columns_of(targets, columns, {1, len(sizes)})
-    return sizes[metrics.best_column("binary", parsed)[0] if parsed[1:] else -1]
+    return sizes[tscores.best_column("binary", parsed)[0] if parsed[1:] else -1]
 
 
 def fscore(listed, ranked, good, n):

@@ -6,16 +6,16 @@ import networkx as nx
 import pytest
 
 import causal_gensim as cg
-from causal_gensim.auditing import diagrams
-from causal_gensim.auditing.neighbourhoods import neighbourhoods_of
-from causal_gensim.auditing.problems import Problem
+from causal_gensim.tasks.tabular import diagrams
+from causal_gensim.tasks.tabular.neighbourhoods import neighbourhoods_of
+from causal_gensim.tasks.tabular.samples import ReleaseSample
 from support import small_release
 
 ODD = r"$\nonsense{$"
 
 
 def drawn(release):
-    problem = Problem(release)
+    problem = ReleaseSample(release)
     return neighbourhoods_of(problem, problem.recipe.target, 6)
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import causal_gensim as cg
-from causal_gensim.scoring.parsing import parse_features, parse_predictions
+from causal_gensim.tasks.prediction.parsing import parse_features, parse_predictions
 
 SCORES = pd.Series(np.linspace(0.0312, 0.9, 12), name="score")
 SHUFFLED = SCORES.set_axis([7, 3, 30, 11, 2, 19, 5, 23, 17, 13, 29, 1])

@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import causal_gensim as cg
-from causal_gensim.formats.graphs import Graph, as_graph, own_graph, parse_graph
+from causal_gensim.formats.graph_records import Graph
+from causal_gensim.formats.graphs import as_graph, own_graph, parse_graph
 
 AB = '<node id="A"/><node id="B"/>'
 TETRAD = "Graph Nodes:\nA;B\n\nGraph Edges:\n"

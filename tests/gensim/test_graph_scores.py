@@ -8,9 +8,9 @@ import networkx as nx
 import pytest
 
 import causal_gensim as cg
-from causal_gensim.formats.graphs import Graph
-from causal_gensim.scoring import distances
-from causal_gensim.scoring.hidden_paths import without
+from causal_gensim.formats.graph_records import Graph
+from causal_gensim.metrics import distances
+from causal_gensim.metrics.hidden_paths import without
 
 CHAIN = [("a", "b"), ("b", "c")]
 

@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import causal_gensim as cg
-from causal_gensim.formats.graphs import Graph, as_graph, parse_graph
-from causal_gensim.scoring.equivalence import cpdag, extension
-from causal_gensim.scoring.graphs import graph_figures
+from causal_gensim.formats.graph_records import Graph
+from causal_gensim.formats.graphs import as_graph, parse_graph
+from causal_gensim.metrics.equivalence import cpdag, extension
+from causal_gensim.metrics.graphs import graph_figures
 from support import coins, small_release
 
 FORMATS = ["edges", "adjacency", "graphml", "gml", "dot", "tetrad"]

@@ -15,8 +15,9 @@ from causal_gensim.formats.networks import READERS
 from causal_gensim.formats.text import decode, from_inert, inert
 from causal_gensim.formats.yaml_text import parse_yaml
 from causal_gensim.presets import preset_text
-from causal_gensim.recipes.loading import load_recipe
-from causal_gensim.scoring.parsing import parse_features, parse_predictions
+from causal_gensim.recipes.loading import read_recipe
+from causal_gensim.tasks.prediction.parsing import parse_features, parse_predictions
+from causal_gensim.tasks.registry import recipe_of
 
 NUMBERS = st.integers(-(10**7), 10**7).map(lambda n: (2 * n + 1) / 2**11)
 
@@ -138,6 +139,6 @@ def test_a_damaged_network_never_loses_an_edge_in_silence(suffix, tmp_path, data
 def test_a_damaged_recipe_loads_or_names_its_file(tmp_path, data):
     (path := tmp_path / "r.yaml").write_text(data.draw(damaged(preset_text("marti"))))
     try:
-        assert load_recipe(path, {})[0].name
+        assert recipe_of(read_recipe(path, {}))[1].name
     except cg.GensimError as error:
         assert "r.yaml" in str(error)

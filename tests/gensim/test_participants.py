@@ -293,7 +293,7 @@ def test_code_cannot_reach_the_future_frames(video, tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="Codabench's workers run Linux")
 def test_no_code_is_run_where_it_cannot_be_confined(video, tmp_path):
     program = shutil.copytree(video.phase / "ingestion_program", tmp_path / "program")
-    source = program / "causal_gensim/running/confinement.py"
+    source = program / "causal_gensim/execution/confinement.py"
     source.write_text(source.read_text().replace("= 444,", "= 9999,"))  # No kernel has this call.
     done = run_program(program, submission_program=video.code, output=tmp_path / "output")
     assert done.returncode and "No entry is run" in done.stderr

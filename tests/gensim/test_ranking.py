@@ -8,7 +8,8 @@ import pytest
 from scipy import stats
 
 import causal_gensim as cg
-from causal_gensim.scoring import metrics, phases
+from causal_gensim.metrics import predictions as metrics
+from causal_gensim.tasks.prediction import old_entries, tscores
 from support import ALARM, counts_fit, small_release, write_entry
 
 
@@ -82,8 +83,8 @@ def test_equally_good_entries_differ_one_time_in_twenty(kind):
         signal = np.eye(3)[truth - 1] if kind == "multiclass" else truth
         signal = signal + rng.normal(size=signal.shape)  # What the two entries share.
         a, b = (signal + rng.normal(size=signal.shape) for _ in "ab")
-        gap = metrics.tscore(kind, truth, a).value - metrics.tscore(kind, truth, b).value
-        parts = metrics.influences(kind, truth, a) - metrics.influences(kind, truth, b)
+        gap = tscores.tscore(kind, truth, a).value - tscores.tscore(kind, truth, b).value
+        parts = tscores.influences(kind, truth, a) - tscores.influences(kind, truth, b)
         gaps.append(abs(gap) / np.linalg.norm(parts))
     real = sum(np.array(gaps) > stats.norm.isf(0.025))
     assert counts_fit([real, 1000 - real], [0.05, 0.95])
@@ -95,8 +96,8 @@ def test_the_unbiased_tscore_gives_noise_a_half():
         [metrics.paired(truth, column) for column in rng.normal(size=(10, 100))]
         for truth in rng.choice([-1, 1], (200, 100))
     ]
-    best = [metrics.best_column("binary", trial)[1].value for trial in trials]
-    fair = [metrics.unbiased_tscore("binary", trial) for trial in trials]
+    best = [tscores.best_column("binary", trial)[1].value for trial in trials]
+    fair = [tscores.unbiased_tscore("binary", trial) for trial in trials]
     assert stats.ttest_1samp(best, 0.5).pvalue < 1e-6 < stats.ttest_1samp(fair, 0.5).pvalue
 
 
@@ -164,4 +165,4 @@ def test_the_bound_on_an_old_entry_holds_with_ties_and_rare_classes(positives):
             values = np.zeros(60)
             values[:hits] = values[positives : positives + marked - hits] = 1
             exact = stats.hypergeom(60, positives, marked).sf(hits - 1)
-            assert np.exp(phases._log_chance(members, values)) >= exact * (1 - 1e-9)
+            assert np.exp(old_entries._log_chance(members, values)) >= exact * (1 - 1e-9)

@@ -16,10 +16,11 @@ import pandas as pd
 import pytest
 
 import causal_gensim as cg
-from causal_gensim.building import jobs
+from causal_gensim.execution import executors
 from causal_gensim.formats import writers
-from causal_gensim.scheduling import crews
-from causal_gensim.scoring import metrics, spools
+from causal_gensim.metrics import disk_arrays
+from causal_gensim.metrics import predictions as metrics
+from causal_gensim.releases import jobs
 from support import contents, small_release
 
 FORMATS = ["challenge", "csv", "parquet", "hdf5"]
@@ -221,8 +222,8 @@ def test_an_auc_sorted_on_disk_is_exact(levels, ordered, monkeypatch):
     values = np.sort(values) if ordered else values
     flags = rng.random(3000) < 0.2 + 0.5 * values / levels
     expected = metrics.auc([(flags, values)])
-    monkeypatch.setattr(spools, "RUN_ROWS", 200)
-    monkeypatch.setattr(spools, "MEMORY_BYTES", 100)
+    monkeypatch.setattr(disk_arrays, "RUN_ROWS", 200)
+    monkeypatch.setattr(disk_arrays, "MEMORY_BYTES", 100)
     assert metrics.auc(zip(np.split(flags, 30), np.split(values, 30), strict=True)) == expected
 
 
@@ -235,7 +236,7 @@ def test_scoring_in_pieces_gives_the_same_figures(states, tmp_path, monkeypatch)
     (entry / "random0_feat.slist").write_text("1 2 3")
     expected = cg.score(release, entry)["sets"]["random0"]
     monkeypatch.setattr("causal_gensim.formats.text.MIB", 1000)
-    monkeypatch.setattr(spools, "RUN_ROWS", 50)
+    monkeypatch.setattr(disk_arrays, "RUN_ROWS", 50)
     assert cg.score(release, entry)["sets"]["random0"] == pytest.approx(expected)
 
 
@@ -291,7 +292,7 @@ class TestCluster:
         assert set(pd.read_csv("out/results.csv")["status"]) == {"done"}
 
     def test_workers_must_reach_the_folder(self, cluster, tmp_path, monkeypatch):
-        with crews.hired(None, cluster.address) as crew:
+        with executors.executor_for(None, cluster.address) as crew:
             for name in (
                 "mkdir",
                 "rmdir",
@@ -311,7 +312,7 @@ class TestCluster:
         assert contents(remote.path) == contents(build(tmp_path / "b", **options).path)
 
     def test_a_cluster_without_workers_is_given_up(self, cluster, tmp_path, monkeypatch):
-        monkeypatch.setattr(crews, "WORKER_SECONDS", 1)
+        monkeypatch.setattr(executors, "WORKER_SECONDS", 1)
         options = {"overrides": {"shard_rows": 20}}
 
         def kill(done, total):

@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score, roc_curve
 
 import causal_gensim as cg
-from causal_gensim.scoring import archives
-from causal_gensim.scoring.metrics import fscore, tscore
-from causal_gensim.scoring.parsing import parse_predictions
+from causal_gensim.formats import archives
+from causal_gensim.metrics.predictions import fscore
+from causal_gensim.tasks.prediction.parsing import parse_predictions
+from causal_gensim.tasks.prediction.tscores import tscore
 from support import Z, coins, write_entry
 
 

@@ -14,18 +14,18 @@ from types import SimpleNamespace
 import pytest
 
 import causal_gensim as cg
-from causal_gensim.running import processes
-from causal_gensim.running.processes import Process
-from causal_gensim.scheduling.crews import hired
+from causal_gensim.execution import processes
+from causal_gensim.execution.executors import executor_for
+from causal_gensim.execution.processes import Process
 from support import ROOT
 
 
 @pytest.mark.parametrize("ending", ["true", "sleep 60"], ids=["it ends", "it is stopped"])
 def test_a_background_process_is_stopped_without_proc(ending, tmp_path, monkeypatch):
-    source = processes._WARDEN.read_text()
+    source = processes._SUPERVISOR.read_text()
     assert source.count('"/proc"') == 1
-    (warden := tmp_path / "warden.py").write_text(source.replace('"/proc"', '"/absent"'))
-    monkeypatch.setattr(processes, "_WARDEN", warden)
+    (supervisor := tmp_path / "supervisor.py").write_text(source.replace('"/proc"', '"/absent"'))
+    monkeypatch.setattr(processes, "_SUPERVISOR", supervisor)
     os.mkfifo(tmp_path / "held")
     script = f"exec 3>held; sleep 60 >&3 & read line; echo started; {ending}"
     with (
@@ -63,11 +63,11 @@ def test_on_windows_running_code_gets_a_message(lucas_release, tmp_path, monkeyp
     assert not (tmp_path / "out").exists()
 
 
-def test_only_the_warden_imports_what_windows_lacks():
+def test_only_the_supervisor_imports_what_windows_lacks():
     posix = re.compile(r"(?m)^(import|from) (fcntl|grp|pwd|resource|termios)\b")
     layers = ("gensim", "generators", "noise", "probes")
     files = (path for layer in layers for path in (ROOT / layer).rglob("*.py"))
-    assert [path.name for path in files if posix.search(path.read_text())] == ["_warden.py"]
+    assert [path.name for path in files if posix.search(path.read_text())] == ["_supervisor.py"]
 
 
 @pytest.mark.xdist_group("uneven cluster")
@@ -114,7 +114,7 @@ class TestUnevenCluster:
         cluster.replace_worker("pass")
         release = cg.build("lucas", tmp_path / "out", seed=1, scheduler=cluster.address)
         assert cg.verify(release.path) == []
-        with hired(None, cluster.address) as crew:
+        with executor_for(None, cluster.address) as crew:
             crew.check(tmp_path)
             cluster.replace_worker("import causal_gensim; causal_gensim.__version__ = '0.0.1'")
             with pytest.raises(cg.GensimError, match=r"has causal-gensim 0\.0\.1"):
@@ -122,7 +122,7 @@ class TestUnevenCluster:
 
     def test_a_worker_without_the_package(self, cluster, tmp_path):
         cluster.replace_worker(cluster.absent)
-        with hired(None, cluster.address) as crew:
+        with executor_for(None, cluster.address) as crew:
             with pytest.raises(cg.GensimError, match="cannot load causal-gensim"):
                 crew.check(tmp_path)
             with pytest.raises(cg.GensimError, match="cannot load causal-gensim"):

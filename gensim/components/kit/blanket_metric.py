@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from causal_gensim.scoring.edges import rates
-from causal_gensim.scoring.metrics import fscore
+from causal_gensim.metrics.edges import rates
+from causal_gensim.metrics.predictions import fscore
 
 
 def evaluate(prediction: Any, ground_truth: Any, figure: str, helpers: Any) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from causal_gensim.scoring.edges import edge_figures, marks
+from causal_gensim.metrics.edges import edge_figures, marks
 
 
 def edges_of(graph: Any) -> list[tuple[str, str, int]]:

@@ -1,0 +1,1 @@
+"""Threads, clusters, and the processes that run other people's code."""

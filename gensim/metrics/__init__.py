@@ -1,0 +1,1 @@
+"""Scores of numbers and graphs, which know nothing of releases."""

@@ -1,1 +1,0 @@
-"""Probes for users: on a model, on a table, and in a release."""

@@ -1,0 +1,115 @@
+"""The keys of the dicts that the public functions return. The docs define each figure."""
+
+from typing import Any, NotRequired, TypedDict
+
+
+class SetScores(TypedDict, total=False):
+    tscore: float | None
+    tscore_error: float | None
+    tscore_unbiased: float | None
+    dscore: float | None
+    fscore: float | None
+    fnum: int | None
+    new_fscore: float | None
+    precision: float | None
+    recall: float | None
+    probe_share: float | None
+    fdr: float | None
+    submitted_tscore: float | None
+    fresh_tscore: float | None
+
+
+class GraphFigures(TypedDict, total=False):
+    shd: float
+    shd_cells: float
+    precision: float | None
+    recall: float | None
+    f1: float | None
+    skeleton_shd: float
+    skeleton_precision: float | None
+    skeleton_recall: float | None
+    skeleton_f1: float | None
+    cpdag_shd: float | None
+    cpdag_precision: float | None
+    cpdag_recall: float | None
+    cpdag_f1: float | None
+    sid: float | None
+    parent_aid: float | None
+    ancestor_aid: float | None
+    oset_aid: float | None
+
+
+class Scores(GraphFigures, total=False):
+    """What `score`, `score_graph` and `run` return. Which keys it has depends on the task."""
+
+    # Graphs
+    true_edges: int
+    guessed_edges: int
+    random: GraphFigures
+    # Predictions
+    sets: dict[str, SetScores]
+    mean_tscore: float | None
+    mean_tscore_unbiased: float | None
+    missing_sets: list[str]
+    # Video
+    rmse: float | None
+    frame_rmse: float
+    natural_rmse: float | None
+    manipulated_rmse: float | None
+    persistence_rmse: float | None
+    oracle_rmse: float | None
+    skill: float | None
+    steps: int
+    horizon_rmse: list[float | None]
+    # Code
+    cpu_seconds: float
+    violations: list[str]
+
+
+class Comparison(TypedDict):
+    simulated: float | None
+    real: float | None
+
+
+class Fidelity(TypedDict):
+    detection: Comparison
+    marginal_error: Comparison
+    correlation_error: Comparison
+    nearest_distance: Comparison
+    copied_share: Comparison
+    target_score: NotRequired[Comparison]
+    verdict: str
+
+
+class Check(TypedDict):
+    check: str
+    status: str
+    detail: str
+
+
+class AuditFigures(TypedDict, total=False):
+    sortability: dict[str, float | None]
+    sets: dict[str, dict[str, Any]]
+    graph_baseline: Scores
+    fidelity: Fidelity | None
+    forecasts: dict[str, dict[str, float | None]]
+
+
+class Audit(AuditFigures):
+    passed: bool
+    verdict: str
+    checks: list[Check]
+    report: str
+
+
+class Leaderboard(TypedDict):
+    """Each is a table, whose columns depend on the task and its test sets."""
+
+    ranked: list[dict[str, Any]]
+    incomplete: list[dict[str, Any]]
+    failed: list[dict[str, Any]]
+
+
+class Leaderboards(TypedDict):
+    releases: dict[str, Leaderboard]
+    overall: list[dict[str, Any]] | None

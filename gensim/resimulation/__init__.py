@@ -1,1 +1,0 @@
-"""Re-simulating a real table, and judging how alike the two are."""

@@ -1,1 +1,0 @@
-"""Running entrants' code within limits. This is no sandbox."""

@@ -1,1 +1,0 @@
-"""Sharing jobs out: among threads, or among the workers of a Dask cluster."""

@@ -1,1 +1,0 @@
-"""Reading submissions and scoring them against a release."""

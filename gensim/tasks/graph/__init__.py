@@ -1,0 +1,1 @@
+"""Finding the causal graph of a table."""

@@ -1,0 +1,1 @@
+"""Predicting a target under interventions, as in the challenge of 2008."""

@@ -1,0 +1,98 @@
+"""The best score that anyone could get in a test set."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from causal_gensim.generators.marginals import joint_shares
+from causal_gensim.generators.model import Model
+from causal_gensim.generators.posteriors import posterior
+from causal_gensim.metrics.predictions import Measure
+from causal_gensim.noise.records import Floats
+from causal_gensim.tasks.prediction.baselines import Ridge
+from causal_gensim.tasks.prediction.tscores import tscore
+from causal_gensim.tasks.tabular.samples import ReleaseSample, Sample
+
+_FRESH_ROWS, _FRESH_CELLS = 50_000, 3_000_000
+
+
+class Ceiling(NamedTuple):
+    measure: Measure | None
+    method: str
+    """exact (of the whole population), posterior (on the set's rows) or estimate."""
+
+
+def ceiling(sample: ReleaseSample, k: int, training: Floats) -> Ceiling:
+    """Exact figures are of the variables before measurement. An adversary's probes are left out."""
+    name, target = sample.release.manifest.sets[k], sample.target or ""
+    test, good = sample.tests[name], sample.listed(name, "good")
+    if sample.real:
+        return _estimate(
+            sample,
+            Sample(training[:, good], sample.train.targets),
+            Sample(test.cells[:, good], test.targets),
+        )
+    plan, model = sample.plan, sample.plan.sets[k].model
+    if sample.recipe.test_sets[k].probes == "adversarial":
+        probes = {sample.columns[column]["variable"] for column in sample.where("kind", "probe")}
+        model = model.do({probe: (model.mechanisms[probe].states or (0,))[0] for probe in probes})
+    if (exact := _population_auc(sample, model, target)) is not None:
+        return Ceiling(Measure(exact, 0.0), "exact")
+    if found := posterior(model, target, plan.sets[k].stream, len(test.targets)):
+        truth, guess = plan.task.labels(found[0]), found[1]
+        if plan.task.kind == "binary":
+            guess = guess[:, np.isin(plan.task.labels(np.arange(guess.shape[1])), 1)].sum(axis=1)
+        return Ceiling(tscore(plan.task.kind, truth, guess), "posterior")
+    # Rows past the end of the set are fresh ones from its own distribution.
+    split, rows = plan.sets[k].split, min(_FRESH_ROWS, max(4096, _FRESH_CELLS // max(len(good), 1)))
+    blocks = (split.block(split.rows + start, 2048) for start in range(0, rows, 2048))
+    parts = [(block.cells[good].T.astype(np.float64), block.targets) for block in blocks]
+    fresh = Sample(*map(np.concatenate, zip(*parts, strict=True)))
+    return _estimate(sample, fresh, Sample(test.cells[:, good], test.targets))
+
+
+def _population_auc(sample: ReleaseSample, model: Model, target: str) -> float | None:
+    joint = joint_shares(model, (*model.selection, target, *sorted(model.markov_blanket(target))))
+    if joint is None:
+        return None
+    for name, state in model.selection.items():
+        joint = joint[(model.mechanisms[name].states or ()).index(state)]
+    table, task = joint.reshape(len(joint), -1), sample.plan.task
+    labels, aucs = task.labels(np.arange(len(table))), []
+    table = table[:, table.sum(axis=0) > 0]
+    for label in (1,) if task.kind == "binary" else labels:
+        own, rest = table[labels == label].sum(axis=0), table[labels != label].sum(axis=0)
+        if own.any() and rest.any():  # Among equal posteriors, any order gives what ties do.
+            order = np.argsort(own / (own + rest))
+            below = np.cumsum(rest[order]) - rest[order] / 2
+            aucs.append(own[order] @ below / (own.sum() * rest.sum()))
+    return float(np.mean(aucs)) if aucs else None
+
+
+def _estimate(sample: ReleaseSample, train: Sample, test: Sample) -> Ceiling:
+    """Return the better of ridge and boosted trees."""
+    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
+    kind, classes = sample.release.manifest.kind, sample.release.manifest.n_classes
+    width = train.cells.shape[1]
+    guesses: list[Any] = [Ridge(kind, *train, range(width), classes).predict(test.cells)]
+    varied = np.fmax.reduce(train.cells, axis=0) > np.fmin.reduce(train.cells, axis=0)
+    if 0 < varied.sum() <= 1000 and len(np.unique(train.targets)) > 1:
+        maker = (
+            HistGradientBoostingRegressor
+            if kind == "regression"
+            else HistGradientBoostingClassifier
+        )
+        trees = maker(max_iter=80, max_leaf_nodes=16, early_stopping=False, random_state=0)
+        trees.fit(train.cells[:, varied], train.targets)
+        if kind == "multiclass":
+            guesses.append(np.zeros((len(test.cells), classes)))
+            guesses[-1][:, trees.classes_.astype(int) - 1] = trees.predict_proba(
+                test.cells[:, varied]
+            )
+        else:
+            guesses.append(
+                getattr(trees, "decision_function", trees.predict)(test.cells[:, varied])
+            )
+    measures = [measure for guess in guesses if (measure := tscore(kind, test.targets, guess))]
+    return Ceiling(max(measures, default=None), "estimate")

@@ -1,0 +1,262 @@
+"""Planning a release whose rows are a real table's, with probes."""
+
+import contextlib
+import hashlib
+import logging
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from causal_gensim.generators.graphs import relatives
+from causal_gensim.generators.layout import States
+from causal_gensim.noise.errors import GensimError, RecipeError, match
+from causal_gensim.noise.measurement import Rows
+from causal_gensim.noise.streams import Stream
+from causal_gensim.probes.splits import MIN_ROWS, fitted_sizes, stratified
+from causal_gensim.probes.tables import Cells, TableProbes, permutation
+from causal_gensim.real_tables.probes import gappy_columns, table_cells
+from causal_gensim.recipes.loading import Origin
+from causal_gensim.recipes.schema import FIRST_PHASE
+from causal_gensim.tasks.tabular import stored_probes, stored_tables
+from causal_gensim.tasks.tabular.features import Feature, on_grid
+from causal_gensim.tasks.tabular.information_loss import Source, check_measurement
+from causal_gensim.tasks.tabular.measurement import Measurement
+from causal_gensim.tasks.tabular.plan import Block, SetPlan, Split, TabularPlan
+from causal_gensim.tasks.tabular.recipe import ProbesRecipe, StaticRecipe
+from causal_gensim.tasks.tabular.sources import real_table
+from causal_gensim.tasks.tabular.targets import choose_target
+
+log = logging.getLogger(__name__)
+_MODEL_ONLY = ("model", "random", "genes", "hidden", "confounders", "selection", "experiments")
+_SIZES = (("train_rows",), ("test_rows",), ("test_sets",), ("seed",), ("probes", "share_rows"))
+PHASES = (FIRST_PHASE, "final")
+
+
+def plan_table(recipe: StaticRecipe, wanted: ProbesRecipe, origin: Origin) -> TabularPlan:
+    stream = Stream.of(recipe.seed, "release")
+    _refuse_model_keys(recipe, origin)
+    with origin.at("table"):
+        table = _typed_table(recipe, origin)
+    cells, digest = _one_hot(table) if recipe.one_hot else table, _digest(table)
+    target, states = cells.target, cells.states[cells.target]
+    with origin.at("positive" if recipe.positive else "target"):
+        task = choose_target(
+            target, states, recipe.positive, lambda: np.bincount(cells.column(target))
+        )
+    with origin.at("train_rows"):
+        sizes = _sizes(recipe, wanted, cells.size)
+    with origin.at("phase"):
+        final = match("phase of real rows", recipe.phase, PHASES) == "final"
+        if final and wanted.design and any(map(origin.is_overridden, _SIZES)):
+            raise RecipeError("it would show rows of the first phase. Keep its seed and its sizes.")
+        reserve = _final_sizes(sizes, cells.size) if final else []
+    train_rows, *test_rows = stratified(cells, sizes + reserve, stream.child("split"))
+    with origin.at("probes"):
+        if stored := stored_probes.stored_design(wanted, origin):
+            if stored.get("table_sha256") != digest:
+                raise RecipeError(
+                    f"{recipe.table} is not the table that these probes were made for: its hash "
+                    "differs. Name the original with --set table=FILE."
+                )
+            design = TableProbes.from_data(stored)
+            if list(design.mechanisms[design.label].parents) != [target]:
+                raise RecipeError("these probes were made for another target. Leave design empty.")
+        else:
+            options, own = stored_probes.options_of(wanted), stream.child("probes")
+            design = TableProbes.design(cells.take(train_rows), gappy_columns(cells), options, own)
+
+    real = frozenset(cells.columns) - {target}
+    shown = {name: Feature(name, "unknown", cells.states[name], kind="real") for name in real}
+    for name, probe in design.probes.items():
+        shown[name] = Feature(name, probe.kind, cells.states[probe.donor], kind="probe")
+    features, recipe = on_grid(
+        [shown[n] for n in stream.child("columns").shuffled(shown)], recipe, origin
+    )
+
+    def with_probes(rows: Any, own: Stream, how: str, strength: float = 0) -> Cells:
+        part = cells.take(rows)
+        if how == "adversarial":
+            return part._replace(columns=part.columns | design.adversarial(part, strength, own))
+        made = design.natural(part, own) if how == "natural" else design.randomised(part, own)
+        return part._replace(columns=part.columns | made)
+
+    training = with_probes(train_rows, stream.child("train"), "natural")
+    source = Source(lambda size: training.take(slice(size)), real)
+    measurement = Measurement(
+        features,
+        source.values,
+        recipe,
+        origin,
+        stream,
+        gaps=bool(gappy_columns(cells)),
+    )
+
+    def split(part: Cells, own: Stream) -> Split:
+        def block(start: int, size: int) -> Block:
+            piece = part.take(slice(start, start + size))
+            read = measurement.read(piece, Rows(own, start, piece.size), training=part is training)
+            return Block(read, task.labels(piece.column(target)))
+
+        return Split(part.size, block)
+
+    effects = {name for name, probe in design.probes.items() if probe.kind == "effect"}
+    near = effects.union(*(design.probes[name].parents for name in effects)) - {design.label}
+    causes = {name: probe.parents for name, probe in design.probes.items()}
+    # The real columns' graph is unknown, so they all count as connected to the target.
+    graph = dict.fromkeys([*real, design.label], (target,)) | {target: ()} | causes
+    linked = relatives(graph, target)[1]
+    counts = [
+        min(test.rows or sizes[1], sizes[1]) if wanted.share_rows else sizes[k + 1]
+        for k, test in enumerate(recipe.test_sets)
+    ]
+
+    def test_rows_of(k: int, *, final: bool) -> Any:
+        own = stream.child("final" if final else "test", str(k))
+        blocks = test_rows[len(sizes) - 1 :] if final else test_rows
+        rows = blocks[0 if wanted.share_rows else k][: counts[k]]
+        return rows[permutation(own, "", len(rows))], own
+
+    def answers(rows: Any) -> Split:
+        labels = task.labels(cells.column(target)[rows])
+        return Split(
+            len(rows), lambda start, size: Block(np.empty(0), labels[start : start + size])
+        )
+
+    sets = []
+    for k, test in enumerate(recipe.test_sets):
+        (rows, own), natural = test_rows_of(k, final=final), test.probes == "natural"
+        sets.append(
+            SetPlan(
+                name=f"{recipe.name}{k}",
+                split=split(with_probes(rows, own, test.probes, test.strength), own),
+                twins=None,
+                manipulated=frozenset(() if natural else design.probes),
+                disclosed=False,
+                blanket=None,
+                relevant=[real.union(level if natural else ()) for level in (near, near, linked)],
+                earlier=answers(test_rows_of(k, final=False)[0]) if final else None,
+            )
+        )
+
+    resolved = {
+        "seed": stream.seed,
+        "table": stored_tables.FILE,
+        "read": None,
+        "missing": measurement.missing,
+        "target": target,
+        "positive": [str(state) for state in task.positive] or None,
+        "train_rows": sizes[0],
+        "test_rows": sizes[-1],
+        "test_sets": [
+            test.model_copy(update={"rows": count})
+            for test, count in zip(recipe.test_sets, counts, strict=True)
+        ],
+        "probes": wanted.model_copy(update={"design": stored_probes.FILE}),
+    }
+    edges = [
+        (target, design.label, 0),
+        *((p, n, 0) for n, probe in design.probes.items() for p in probe.parents),
+    ]
+    return TabularPlan(
+        recipe=recipe.model_copy(update=resolved),
+        task=task,
+        features=features,
+        fields=measurement.fields(show_names=False),
+        train=split(training, stream.child("train")),
+        sets=sets,
+        edges=edges,
+        check_measurement=partial(check_measurement, measurement, source, {}, origin),
+        records=stored_probes.design_record({"table_sha256": digest, **design.to_data()})
+        | {stored_tables.FILE: partial(stored_tables.table_content, table)},
+    )
+
+
+def _refuse_model_keys(recipe: StaticRecipe, origin: Origin) -> None:
+    places: list[tuple[Any, ...]] = [(key,) for key in _MODEL_ONLY if getattr(recipe, key)]
+    for k, test in enumerate(recipe.test_sets):
+        places += [
+            ("test_sets", k, key) for key in ("clamps", "pick", "twins") if getattr(test, key)
+        ]
+    if places:
+        raise RecipeError(
+            f"{origin.describe(places[0])}: this needs a model, as real rows cannot be changed or "
+            "drawn again. Remove it, or add the key fit to re-simulate the table."
+        )
+
+
+def _typed_table(recipe: StaticRecipe, origin: Origin) -> Cells:
+    if Path(recipe.table or "").name != stored_tables.FILE:
+        table = real_table(recipe, origin)
+        if table.target is None:
+            raise RecipeError("probes need a target. Name a column, as in --set target=NAME.")
+        return table_cells(table.frame, table.target)
+    cells = stored_tables.read_stored_table(origin.path(recipe.table or "", "table"))
+    if recipe.read or recipe.target not in (None, cells.target):
+        raise RecipeError(
+            "a stored table is read already, with its target. To change read or target, name the "
+            "table that it came from."
+        )
+    return cells
+
+
+def _digest(cells: Cells) -> str:
+    """Return a hash that is blind to the table's file format."""
+    digest = hashlib.sha256()
+    for name, column in cells.columns.items():
+        digest.update(repr((name, labels := cells.states[name])).encode())
+        digest.update(
+            (column.astype("<i2") if labels else np.nan_to_num(column, nan=np.inf)).tobytes()
+        )
+    return digest.hexdigest()
+
+
+def _one_hot(cells: Cells) -> Cells:
+    columns = {}
+    states: dict[str, States | None] = {}
+    for name, column in cells.columns.items():
+        labels = cells.states[name]
+        if labels and len(labels) > 2 and name != cells.target:
+            for code, label in enumerate(labels):  # A missing label has no column of its own.
+                if label is not None:
+                    columns[f"{name}={label}"] = (column == code).astype(np.int8)
+                    states[f"{name}={label}"] = (0, 1)
+        else:
+            columns[name], states[name] = column, labels
+    return Cells(columns, states, cells.target)
+
+
+def _sizes(recipe: StaticRecipe, wanted: ProbesRecipe, available: int) -> list[int]:
+    """Return the number of rows for training, and for each separate test set.
+
+    Sizes that are left empty make room for a final phase's test sets, where the table allows.
+    """
+    train, test = (
+        getattr(recipe, k) if k in recipe.model_fields_set else None
+        for k in ("train_rows", "test_rows")
+    )
+    tests = [given.rows or test for given in recipe.test_sets]
+    if wanted.share_rows and len(tests) > 1:
+        log.warning("The test sets share rows, so comparing them shows which columns are real.")
+        tests = [max(size or 0 for size in tests) or None]
+    ideal = [wanted.ideal_rows[1]] * len(tests)
+    first, *others = fitted_sizes(available, [train, *tests], [wanted.ideal_rows[0], *ideal])
+    if None in tests:
+        with contextlib.suppress(GensimError):
+            others = fitted_sizes(available - first, tests * 2, ideal * 2)[: len(tests)]
+    elif train is None:
+        first = min(first, max(available - 2 * sum(others), first // 2, MIN_ROWS))
+    return [first, *others]
+
+
+def _final_sizes(sizes: list[int], available: int) -> list[int]:
+    """Share the rows that are left among the final phase's test sets."""
+    spare, tests = available - sum(sizes), sizes[1:]
+    reserve = [size * min(spare, sum(tests)) // sum(tests) for size in tests]
+    if any(own < min(size, MIN_ROWS) for own, size in zip(reserve, tests, strict=True)):
+        raise RecipeError(
+            f"the first phase leaves {spare:,} of the table's rows, too few for new test sets. "
+            "Build it with train_rows and test_rows lower, or empty."
+        )
+    return reserve

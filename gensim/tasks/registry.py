@@ -1,0 +1,132 @@
+"""The one place that maps a recipe or a manifest to its task."""
+
+from __future__ import annotations
+
+import importlib
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, final
+
+from causal_gensim.noise.errors import RecipeError, ReleaseError, unknown
+from causal_gensim.releases.stored import StoredRelease
+from causal_gensim.tasks import base
+
+if TYPE_CHECKING:
+    from causal_gensim.recipes.loading import Draft
+    from causal_gensim.recipes.schema import Recipe
+
+P = TypeVar("P")
+
+
+class _Part(Generic[P]):
+    """An attribute of a task that gives one of its parts, or says what it cannot do without."""
+
+    def __init__(self, lack: str = "lacks a part") -> None:
+        self._lack = lack
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, task: Task, owner: type) -> P:
+        if (part := task.parts.get(self._name)) is None:
+            raise ReleaseError(f"the release is {task.title}, which {self._lack}.")
+        if isinstance(part, str):
+            part = importlib.import_module(f"{__package__}.{part}")
+        return cast("P", part)
+
+
+@final
+@dataclass(frozen=True)
+class Task:
+    """A kind of task, with a part for each protocol in `base` that it meets.
+
+    A part is an object, or the name of a module in this package, which is imported when needed.
+    """
+
+    title: str
+    kinds: tuple[str, ...]
+    """What its manifests call it."""
+    parts: dict[str, Any]
+
+    planner = _Part[base.Planner]()
+    writer = _Part[base.Writer]()
+    verifier = _Part[base.Verifier]()
+    scorer = _Part[base.Scorer]()
+    auditor = _Part[base.Auditor]()
+    runner = _Part[base.Runner]("has nothing to predict, so no code to run. Use score")
+    host = _Part[base.Host]("cannot be hosted")
+    code_host = _Part[base.CodeHost]()
+    recorder = _Part[base.Recorder]("has no Croissant record")
+    datasets = _Part[base.DatasetSource]("is not a table, and CausalBench's datasets are tables")
+
+
+_TABULAR = {
+    "writer": "tabular.writing",
+    "verifier": "tabular.verifying",
+    "recorder": "tabular.croissant",
+    "datasets": "tabular.environments",
+}
+_VIDEO = {
+    "planner": "video.planning",
+    "writer": "video.writing",
+    "verifier": "video.verifying",
+    "scorer": "video.scoring",
+    "auditor": "video.auditing",
+    "runner": "video.running",
+    "host": "video.hosting",
+    "code_host": "video.hosting",
+    "recorder": "video.croissant",
+}
+_PREDICTION = _TABULAR | {
+    "planner": "prediction.planning",
+    "scorer": "prediction.scoring",
+    "auditor": "prediction.auditing",
+    "runner": "prediction.running",
+    "host": "prediction.hosting",
+}
+_GRAPH = _TABULAR | {
+    "planner": "graph.planning",
+    "scorer": "graph.scoring",
+    "auditor": "graph.auditing",
+    "host": "graph.hosting",
+}
+_SERIES = _GRAPH | {"planner": "series.planning", "auditor": "series.auditing"}
+
+TASKS = [
+    Task("a video", ("video",), _VIDEO),
+    Task("a time series", ("series",), _SERIES),
+    Task("a graph task", ("graph",), _GRAPH),
+    Task("a prediction task", ("binary", "multiclass", "regression"), _PREDICTION),
+]
+"""In the order in which they are offered a recipe. The last takes any."""
+
+
+def task_named(kind: str) -> Task:
+    for task in TASKS:
+        if kind in task.kinds:
+            return task
+    raise ReleaseError(f"the release's task, {kind!r}, is not known here. Upgrade causal-gensim.")
+
+
+def task_of(release: StoredRelease) -> Task:
+    return task_named(release.manifest.kind)
+
+
+def recipe_of(draft: Draft) -> tuple[Task, Recipe]:
+    """Return the task that claims a recipe, and the recipe. Refuse any key that has no effect."""
+    from causal_gensim.recipes.schema import plain_key
+    from causal_gensim.recipes.unused import without_unused
+
+    known = [key for task in TASKS for key in task.planner.KEYS.model_fields]
+    for key in draft.data:
+        if plain_key(key) not in known:
+            raise RecipeError(f"{draft.origin.describe((key,))}: {unknown('key', key, known)}")
+    task = next(task for task in TASKS if task.planner.claims(draft))
+    for key in draft.foreign_keys(task.planner.KEYS):
+        place = draft.origin.describe((key,))
+        raise RecipeError(f"{place}: this does not apply to {task.title}. Remove it.")
+    return task, without_unused(draft.checked(task.planner.KEYS), draft.origin)
+
+
+def plan_of(draft: Draft) -> tuple[Task, base.Plan]:
+    task, recipe = recipe_of(draft)
+    return task, task.planner.plan(recipe, draft.origin)

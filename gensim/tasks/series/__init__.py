@@ -1,0 +1,1 @@
+"""Finding the lagged graph of a time series."""

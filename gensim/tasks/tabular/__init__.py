@@ -1,0 +1,1 @@
+"""What the tasks whose data are tables share: prediction, graph and series."""

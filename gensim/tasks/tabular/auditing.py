@@ -1,0 +1,124 @@
+"""The part of an audit that all tables share."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from causal_gensim.metrics.predictions import Measure
+from causal_gensim.noise.errors import GensimError, listing
+from causal_gensim.releases.stored import StoredRelease
+from causal_gensim.reports.findings import Finding, finding
+from causal_gensim.reports.pages import Picture, Section
+from causal_gensim.reports.results import AuditFigures
+from causal_gensim.tasks.base import Assessment, TableRows
+from causal_gensim.tasks.tabular import pictures, stored_fidelity
+from causal_gensim.tasks.tabular.order_leaks import order_findings
+from causal_gensim.tasks.tabular.samples import GROUPS, BaselineScores, ReleaseSample
+from causal_gensim.tasks.tabular.statistical_leaks import (
+    marginal_findings,
+    shared_row_finding,
+    sortability_findings,
+)
+from causal_gensim.tasks.tabular.verifying import unscorable
+
+_CEILINGS = (
+    "An exact ceiling is the best score in the whole population. A posterior one is what the exact "
+    "posterior scores on the set's rows. Both describe the variables before any measurement "
+    "noise. An estimate is the score of a model trained on the good features, and the truth may "
+    "be higher."
+)
+
+
+def assess_table(
+    sample: ReleaseSample,
+    scores: BaselineScores,
+    *,
+    findings: Sequence[Picture] = (),
+    data: Sequence[Picture] = (),
+) -> Assessment:
+    """The task gives its baselines' `scores`, and any further pictures of its findings and data."""
+    values, sorting = sortability_findings(sample)
+    checks = [
+        _scoring_finding(sample),
+        *_measurement_findings(sample),
+        *order_findings(sample),
+        *sorting,
+        *marginal_findings(sample),
+        shared_row_finding(sample),
+    ]
+    figures: AuditFigures = {"sortability": values, "sets": scores}
+    verdict, section = "", Section("Does causality pay?")
+    if scores:
+        verdict = f"Causal knowledge pays in {listing(_paying_sets(scores)) or 'no test set'}."
+        shown = [
+            pictures.score_bars(scores),
+            pictures.neighbourhoods(sample, sample.recipe.target or ""),
+        ]
+        section = section._replace(text=_CEILINGS, pictures=[*shown, *findings])
+    grids = [pictures.grids(sample)] if sample.recipe.grid else []
+    sections = [section, Section("The data", pictures=[pictures.marginals(sample), *data, *grids])]
+    if "table" in (sample.recipe.made_with or ()):
+        figures["fidelity"], text = _fidelity(sample.release)
+        bars = [pictures.fidelity_bars(figures["fidelity"])] if figures["fidelity"] else []
+        sections.append(Section("Fidelity", text, pictures=bars))
+    return Assessment(checks, figures, verdict, sections)
+
+
+def score_table(figures: AuditFigures) -> TableRows:
+    def cell(figure: dict[str, Any] | None) -> str | None:
+        if not figure or figure["tscore"] is None:
+            return None
+        if figure.get("method") == "exact":
+            return f"{figure['tscore']:.5f} exact"
+        return f"{figure['tscore']:.3f} ±{figure['error']:.3f} {figure.get('method', '')}".strip()
+
+    return [
+        {"test_set": name} | {key: cell(figure) for key, figure in own.items()}
+        for name, own in figures["sets"].items()
+    ]
+
+
+def _scoring_finding(sample: ReleaseSample) -> Finding:
+    faults = list(unscorable(sample.release))
+    if sample.target is not None and not np.ptp(sample.train.targets):
+        faults.append("The target does not vary in the training rows. Raise train_rows.")
+    return finding("scores", faults, "Each is defined.", "fail")
+
+
+def _measurement_findings(sample: ReleaseSample) -> list[Finding]:
+    """A build refuses such a recipe, but for one of format version 1."""
+    recipe = sample.recipe
+    if not (recipe.measurement_noise or recipe.missing or recipe.grid or recipe.quantise):
+        return []
+    try:
+        plan = sample.plan
+    except GensimError as error:
+        return [Finding("measurement", "skipped", f"It needs the source table. {error}")]
+    try:
+        plan.check_measurement()
+    except GensimError as error:
+        return [Finding("measurement", "fail", str(error))]
+    return [Finding("measurement", "pass", "It destroys no good feature.")]
+
+
+def _fidelity(release: StoredRelease) -> tuple[Any, str]:
+    if not release.has(name := f"private/{stored_fidelity.FILE}"):
+        return None, "It was not stored with this model. `gensim fit` measures it on the table."
+    report = stored_fidelity.read_fidelity(release.file(name))
+    return report if len(report) > 1 else None, report["verdict"]
+
+
+def score_figure(measure: Measure | None, **more: Any) -> dict[str, Any]:
+    return {"tscore": measure and measure.value, "error": measure and measure.error, **more}
+
+
+def _paying_sets(scores: Mapping[str, Any]) -> list[str]:
+    """Return the sets in which the blanket or the causes beat all features by two errors."""
+
+    def clear(own: Any, plain: Any) -> bool:
+        if not own or None in (own["tscore"], plain["tscore"]):
+            return False
+        return bool(own["tscore"] - plain["tscore"] > 2 * np.hypot(own["error"], plain["error"]))
+
+    return [n for n, own in scores.items() if any(clear(own[g], own["all"]) for g in GROUPS[2:])]

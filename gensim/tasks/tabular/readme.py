@@ -1,0 +1,118 @@
+"""The README that participants get. It may say only what the recipe makes public."""
+
+import re
+from collections.abc import Sequence
+
+from causal_gensim.formats.writers import WRITERS
+from causal_gensim.tasks.tabular.plan import SetPlan, TabularPlan
+
+_LAYOUTS = {
+    "challenge": "One example a line, numbers separated by spaces, no header",
+    "csv": "One example a line, numbers separated by commas, under a header",
+    "parquet": "One example a row",
+    "hdf5": "The matrix `/X`, one example a row",
+}
+
+
+_PROBES = (
+    "Some features are probes: artificial variables that look like the rest, and are never causes "
+    "of the target. Manipulations can make them useless or misleading."
+)
+
+
+def readme(
+    plan: TabularPlan,
+    title: str,
+    goal: str,
+    entry: Sequence[str],
+    *,
+    note: str = "",
+    targets: str = "",
+) -> str:
+    """The task gives the words: `entry` says what to submit, and `targets` what a target is."""
+    parts = [
+        f"# {_code(plan.recipe.name)}: {title}",
+        f"{goal} {len(plan.features):,} features, given {plan.train.rows:,} training examples. "
+        "Where a feature is manipulated, an outside agent has set or changed it. A target is never "
+        "manipulated. Columns are numbered from 1.",
+        note,
+        markdown_table(
+            ("Test set", "Examples", "Distribution"),
+            [
+                (f"`{test.name}`", f"{test.split.rows:,}", _condition(test, wanted.window))
+                for test, wanted in zip(plan.sets, plan.recipe.test_sets, strict=True)
+            ],
+        ),
+        _PROBES if plan.recipe.probes else "",
+        "## Files",
+        "NAME is a test set's name; the training data are the same under each. A discrete feature "
+        "is given as the number of its state, from 0. A missing cell is NaN or empty.",
+        _discrete(plan),
+        markdown_table(("File", "Content"), _files(plan, targets)),
+        *entry,
+        *(_names(plan) if plan.recipe.show_names else ()),
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def markdown_table(titles: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> str:
+    if not rows:
+        return ""
+    return "\n".join(f"| {' | '.join(row)} |" for row in (titles, ("---",) * len(titles), *rows))
+
+
+def _discrete(plan: TabularPlan) -> str:
+    numbers = [str(k) for k, feature in enumerate(plan.features, 1) if feature.states]
+    mixed = 0 < len(numbers) < len(plan.features) and not plan.recipe.grid
+    return f"The discrete columns are {', '.join(numbers)}." * mixed
+
+
+def _files(plan: TabularPlan, targets: str) -> list[tuple[str, ...]]:
+    recipe, suffix = plan.recipe, WRITERS[plan.recipe.format].suffix
+    rows: list[tuple[str, ...]] = [(f"`NAME_train{suffix}`", _LAYOUTS[recipe.format])]
+    if targets:
+        rows.append(("`NAME_train.targets`", f"The target of each training example: {targets}"))
+    if recipe.experiments:
+        rows.append(("`NAME_train.manip`", "For each training cell, 1 if it was manipulated"))
+    kept = ", and kept by the organisers, who run your code on it" * recipe.private_test_data
+    of_tests: list[tuple[str, ...]] = [
+        (f"`NAME_test{suffix}`", f"Laid out like the training data{kept}"),
+        ("`NAME.param`", "Sizes, and the sum of all cells as a check"),
+        ("`NAME_feat.manip`", "The manipulated columns of a test set, where they are disclosed"),
+    ]
+    rows += of_tests if plan.sets else []
+    if recipe.grid:
+        grid = (
+            f"The features lie column by column on a grid {recipe.grid.height} high and "
+            f"{recipe.grid.width} wide. Smooth noise, new in each example, covers the grid in the "
+            "training data only. This file lists any calibrants: columns whose true value is 0"
+        )
+        rows.append(("`NAME_feat.calib`", grid))
+    return rows
+
+
+def _condition(test: SetPlan, window: tuple[int, int] | None) -> str:
+    if not test.manipulated:
+        return "Natural"
+    if test.disclosed:
+        when = f", from example {window[0] + 1:,} to {window[1]:,}" if window else ""
+        return f"Manipulated, in the columns that `{test.name}_feat.manip` lists{when}"
+    return "Manipulated, in columns that are not disclosed"
+
+
+def _names(plan: TabularPlan) -> list[str]:
+    lines = []
+    for number, feature in enumerate(plan.features, 1):
+        states = feature.states if feature.level is None else None
+        plain = states is None or states == tuple(range(len(states)))
+        key = "" if plain else ", ".join(f"{k} = {_code(s)}" for k, s in enumerate(states or ()))
+        lines.append(f"{number}. {_code(feature.name)}" + (f": {key}" if key else ""))
+    return ["## Names", f"{plan.task.describe(_code)}.", "\n".join(lines)]
+
+
+def _code(value: object) -> str:
+    """Quote a user's text so that Markdown shows it as it is."""
+    text = " ".join(str(value).split())
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    padding = " " * ("`" in text)
+    return f"{fence}{padding}{text}{padding}{fence}"

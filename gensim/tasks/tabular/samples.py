@@ -1,0 +1,98 @@
+"""A tabular release as the audit sees it: its first rows, its graph, and its groups of features."""
+
+from functools import cached_property
+from typing import Any, NamedTuple, final
+
+import numpy as np
+
+from causal_gensim.noise.fields import marti_filter
+from causal_gensim.noise.records import Floats
+from causal_gensim.releases.stored import StoredRelease
+from causal_gensim.tasks.base import Planner, stored_recipe
+from causal_gensim.tasks.tabular.plan import TabularPlan
+from causal_gensim.tasks.tabular.recipe import TabularRecipe
+
+MAX_ROWS, MAX_CELLS = 50_000, 20_000_000
+GROUPS = ("all", "natural_blanket", "blanket", "causes")
+
+
+class Sample(NamedTuple):
+    cells: Floats
+    targets: Floats
+
+
+@final
+class ReleaseSample:
+    """Columns are counted from 0 here."""
+
+    def __init__(self, release: StoredRelease, planner: Planner) -> None:
+        self.release, self.planner = release, planner
+        self.recipe: TabularRecipe
+        self.recipe, self._origin = stored_recipe(release, planner)
+        self.columns = release.table("columns")
+        self.edges = release.edges()
+        self.target: str | None = release.manifest.target
+        self.real = any(column["kind"] == "real" for column in self.columns)
+
+    @cached_property
+    def plan(self) -> TabularPlan:
+        """In format version 1, a real table may be out of reach."""
+        plan = self.planner.plan(self.recipe, self._origin)
+        assert isinstance(plan, TabularPlan)
+        return plan
+
+    @cached_property
+    def train(self) -> Sample:
+        return self._sample(self.release.train_stem())
+
+    @cached_property
+    def tests(self) -> dict[str, Sample]:
+        return {name: self._sample(f"{name}_test") for name in self.release.manifest.sets}
+
+    def _sample(self, stem: str) -> Sample:
+        rows, parts = max(1000, min(MAX_ROWS, MAX_CELLS // len(self.columns))), []
+        for cells in self.release.batches(stem):
+            parts.append(cells)
+            if sum(map(len, parts)) >= rows:
+                break
+        targets = self.release.targets(stem, rows)
+        return Sample(
+            np.concatenate(parts)[: len(targets) or rows], targets[: sum(map(len, parts))]
+        )
+
+    def where(self, key: str, *values: Any) -> list[int]:
+        return [k for k, column in enumerate(self.columns) if column[key] in values]
+
+    def listed(self, name: str, ending: str) -> list[int]:
+        return [number - 1 for number in self.release.features(name, ending)]
+
+    def group(self, group: str, name: str) -> list[int] | None:
+        """Return the columns of a group in a test set, or None if nobody knows them.
+
+        With probes, the good features stand in for a blanket.
+        """
+        if group == "all":
+            return list(range(len(self.columns)))
+        if group == "blanket":
+            return self.listed(name, "good")
+        if group == "causes":
+            return None if self.real else self.where("role", "parent")
+        if self.real:
+            effects = {self.columns[k]["variable"] for k in self.where("role", "effect")}
+            near = effects.union(cause for cause, effect, _ in self.edges if effect in effects)
+        else:
+            near = set(self.release.model.markov_blanket(self.target))
+        genuine = self.where("kind", "real", "simulated") if self.recipe.probes else []
+        return sorted({*genuine, *self.where("variable", *near)})
+
+
+BaselineScores = dict[str, dict[str, Any]]
+"""For each test set and each group of features or the ceiling: a score, its error, and more."""
+
+
+def training_cells(sample: ReleaseSample) -> Floats:
+    """Return the training data, with any grid's noise filtered out."""
+    if (grid := sample.recipe.grid) is None or not grid.amplitude:
+        return sample.train.cells
+    calibrants = [k + 1 for k in sample.where("kind", "calibrant")]
+    return marti_filter(sample.train.cells, calibrants, height=grid.height)

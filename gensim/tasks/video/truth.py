@@ -1,0 +1,124 @@
+"""The text files of a video release, and what its manifest says."""
+
+import io
+from collections.abc import Iterator
+from importlib import resources
+from typing import Any
+
+from causal_gensim.formats.text import csv_text
+from causal_gensim.generators.manipulations import Hold
+from causal_gensim.generators.video.clips import Clamp, Clip
+from causal_gensim.tasks.video.planning import VideoPlan
+from causal_gensim.tasks.video.stream import STEPS_PER_CLIP, STREAM
+
+FACTORS = "private/factors.csv"
+
+_CLAMP_TITLES = ("clip", "factor", "kind", "value", "first_frame", "last_frame", "disclosed")
+
+_README = """\
+# `{name}`: video forecasting
+
+Predict the next {horizon} frames of grey {size} x {size} video, {steps:,} times over. The files and
+the protocol are those of the See.4C challenge of 2017. `preview.png` and `preview.gif` show some
+clips.
+
+## Data
+
+`train/Xm<k>/X<n>.h5` each hold one clip of {length} frames; a larger k is older. The frames are at
+`/X/value/X/value`, with the axes time, row and column and values from 0 to 1.
+
+The organisers keep a stream of further clips, and reveal it a file at a time in `adapt/`. For clip
+c = 0, 1, ...:
+
+| File | Frames |
+| --- | --- |
+| X(3c) | The last {horizon} of the clip before, if any; a cut; then the first {context} of clip c |
+| X(3c+1), X(3c+2) | The next {horizon}, and the {horizon} after those |
+{clamps}
+## What to submit
+
+A folder or .zip with `predict.sh`. `starting_kit/` is one: it repeats the last frame.
+
+At step n the organisers call `predict.sh n INPUT_DIR OUTPUT_DIR CODE_DIR`. `INPUT_DIR` holds
+`train/`, and `adapt/` up to `X<n>.h5`. Write the first {horizon} frames of the next file as the
+dataset `/X` of `OUTPUT_DIR/Y<n>.h5`, then call `makeready.sh OUTPUT_DIR/Y<n>`.
+
+Entries rank by the root of the mean squared error over all steps. Unless the organisers say
+otherwise, you have {steps:,} seconds of CPU time in all. An entry that fails at any step gets no
+score.
+"""
+_CLAMPS = """
+In some clips of the stream, an outside agent holds or shifts one factor of the scene for a while.
+`clamps.csv`, which is also in `INPUT_DIR`, announces those manipulations that are disclosed.
+"""
+
+
+def _clamps(plan: VideoPlan) -> dict[int, Clamp]:
+    clips = {k: plan.clip(STREAM, k) for k in range(plan.counts[STREAM]) if plan.scored(k)}
+    return {k: clip.clamp for k, clip in clips.items() if isinstance(clip, Clip) and clip.clamp}
+
+
+def video_summary(plan: VideoPlan) -> dict[str, Any]:
+    return {
+        "name": plan.recipe.name,
+        "seed": plan.recipe.seed,
+        "data_format": "hdf5",
+        "task": {"kind": "video", "target": None},
+        "sets": {},
+        "steps": plan.steps,
+        "horizon": plan.video.horizon,
+        "train_clips": sum(plan.counts.values()) - plan.counts[STREAM],
+        "manipulated_steps": [
+            step
+            for k, clamp in _clamps(plan).items()
+            for step, start in plan.scored(k).items()
+            if clamp.start < start + plan.video.horizon
+        ],
+    }
+
+
+def video_truth(plan: VideoPlan) -> dict[str, str]:
+    """Return the text of each truth file, by its path in the release."""
+    cuts = [(STEPS_PER_CLIP * k, plan.video.horizon + 1, k) for k in range(1, plan.counts[STREAM])]
+    files = {"private/cuts.csv": csv_text([("step", "frame", "clip"), *cuts])}
+    if plan.model is None:
+        return files
+    rows = []
+    for k, (factor, action, start, stop, disclosed) in _clamps(plan).items():
+        value = action.value if isinstance(action, Hold) else action.by
+        rows.append((k, factor, action.kind, value, start + 1, stop, disclosed))
+    files["private/clamps.csv"] = csv_text([_CLAMP_TITLES, *rows])
+    told = [(row[0], plan.public_name(row[1]), *row[2:-1]) for row in rows if row[-1]]
+    files["public/clamps.csv"] = csv_text([_CLAMP_TITLES[:-1], *told])
+    files["private/graph.csv"] = csv_text([("cause", "effect", "lag"), *plan.model._edges()])
+    return files
+
+
+def factor_lines(plan: VideoPlan) -> Iterator[str]:
+    """Yield the lines of the file that has every factor in every frame."""
+    names = plan.model.mechanisms if plan.model else ()
+    yield from io.StringIO(csv_text([("folder", "clip", "frame", *names)]), newline="")
+    for folder, k in plan.clips():
+        if isinstance(clip := plan.clip(folder, k), Clip):
+            for n, row in enumerate(clip.factors.T.tolist(), 1):
+                yield f"{folder},{k + (folder != STREAM)},{n},{','.join(map(repr, row))}\n"
+
+
+def participant_texts(plan: VideoPlan) -> dict[str, str]:
+    video, kit = plan.video, resources.files(__package__) / "kit"
+    readme = _README.format(
+        name=plan.recipe.name,
+        steps=plan.steps,
+        horizon=video.horizon,
+        size=video.size,
+        length=video.clip_frames,
+        context=video.clip_frames - STEPS_PER_CLIP * video.horizon,
+        clamps=_CLAMPS * bool(plan.model and video.clamps),
+    )
+    return {
+        "public/README.md": readme,
+        "public/starting_kit/predict.sh": (kit / "predict.sh").read_text(encoding="utf-8"),
+        "public/starting_kit/predict.py": (kit / "predict.py")
+        .read_text(encoding="utf-8")
+        .replace("HORIZON = 8", f"HORIZON = {video.horizon}"),
+    }

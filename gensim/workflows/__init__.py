@@ -1,0 +1,1 @@
+"""What can be done with any release, whatever its task."""

@@ -1,0 +1,66 @@
+"""`audit`: a release's verdict, and its report."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+
+from causal_gensim.formats.text import PathLike, replacing, write_text
+from causal_gensim.noise.errors import ReleaseError, hushed, listing
+from causal_gensim.releases import accepted
+from causal_gensim.releases.manifest import REPORT
+from causal_gensim.releases.release import Release, open_stored
+from causal_gensim.reports.findings import Finding
+from causal_gensim.reports.pages import Section, page
+from causal_gensim.reports.results import Audit, Check
+from causal_gensim.tasks.registry import task_of
+from causal_gensim.workflows.file_leaks import file_findings, seed_finding
+
+
+def audit(release: PathLike | Release, *, accept: Iterable[PathLike] = ()) -> Audit:
+    """Ask whether causal knowledge pays on a release, and whether it leaks.
+
+    It also writes `private/report.html`, with pictures.
+
+    Parameters
+    ----------
+    accept
+        Files that you have added to public/ or edited there, and have checked. Each is remembered
+        until it changes again.
+
+    Returns
+    -------
+    dict
+        ``"passed"`` is False if a check failed, and ``"verdict"`` says so in words. ``"checks"``
+        lists each check's status. ``"sets"`` has the baselines and the ceiling of each test set.
+    """
+    opened = replace(open_stored(release), checked=False)  # A changed file is a finding here.
+    if opened.manifest.format_version is None:
+        raise ReleaseError(f"{opened.path} is a plain See.4C folder, with no truth to audit.")
+    if names := [accept] if isinstance(accept, str | os.PathLike) else list(accept):
+        accepted.accept(opened, map(str, names))
+    findings, auditor = [seed_finding(opened), *file_findings(opened)], task_of(opened).auditor
+    with hushed():  # Reading a table again would repeat all that the build said.
+        own = auditor.assess(opened)
+    findings += own.findings
+    verdict = f"{_verdict(findings)} {own.verdict}".strip()
+    checks = [Check(check=f.check, status=f.status, detail=f.detail) for f in findings]
+    first, *others = own.sections
+    first = first._replace(tables=list(filter(None, auditor.tables(own.figures))))
+    sections = [Section("Does it leak?", tables=[checks]), first, *others]
+    with replacing(opened.path / REPORT) as path:
+        write_text(path, page(f"Audit of {opened.manifest.name}", verdict, sections))
+    passed, report = all(f.status != "fail" for f in findings), str(opened.path / REPORT)
+    return {"passed": passed, "verdict": verdict, "checks": checks, **own.figures, "report": report}
+
+
+def _verdict(findings: list[Finding]) -> str:
+    openings = {
+        "fail": "Do not publish it. It fails",
+        "warning": "Warnings",
+        "skipped": "Not checked",
+    }
+    parts = [] if any(f.status == "fail" for f in findings) else ["No grave leak was found."]
+    for status, opening in openings.items():
+        if checks := [f.check for f in findings if f.status == status]:
+            parts.append(f"{opening}: {listing(checks)}.")
+    return " ".join(parts)
