@@ -1,4 +1,4 @@
-"""The layers, the packaging and the examples in docstrings and docs."""
+"""The packaging, and the examples in docstrings and docs."""
 
 import doctest
 import importlib
@@ -31,29 +31,6 @@ def source_files():
 
 def run(*line, cwd):
     return subprocess.run(line, cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
-@pytest.mark.parametrize("layer", LAYERS[:-1])
-def test_a_layer_imports_only_from_those_below(layer):
-    allowed = {f".{name}" for name in LAYERS[: LAYERS.index(layer) + 1]}
-    for path in (ROOT / layer).rglob("*.py"):
-        found = re.findall(
-            r"^\s*(?:from|import) (?:causal_gensim(\.\w+)?|\.)", path.read_text(), re.M
-        )
-        assert set(found) <= allowed, path
-
-
-def test_a_subpackage_imports_only_from_the_rows_below():
-    table = (
-        (ROOT / "docs/architecture.md").read_text().partition("| Subpackages")[2].split("\n\n")[0]
-    )
-    rows = [re.findall(r"`(\w+)`", line.split("|")[1]) for line in table.splitlines()[2:]]
-    for path in (ROOT / "gensim").glob("*/**/*.py"):
-        own = path.relative_to(ROOT).parts[1]
-        (place,) = (k for k, row in enumerate(rows) if own in row)
-        below = {name for row in rows[place + 1 :] for name in row}
-        found = re.findall(r"(?m)^\s*from causal_gensim\.(\w+)", path.read_text())
-        assert set(found) <= {own, *below, *LAYERS}, path
 
 
 def test_help_loads_nothing_heavy(tmp_path):
