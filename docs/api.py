@@ -8,10 +8,17 @@ from functools import cached_property
 import causal_gensim as cg
 
 GROUPS = {
-    "Releases": ("building", "releases", "planning"),
-    "Scoring and auditing": ("scoring", "ranking", "running", "auditing", "conformance"),
+    "Releases": ("workflows.build", "workflows.verify", "releases", "tasks"),
+    "Scoring and auditing": (
+        "workflows.audit",
+        "workflows.rank",
+        "workflows.run",
+        "workflows.score",
+        "metrics",
+        "conformance",
+    ),
     "Publishing and benchmarks": ("exporting", "benching"),
-    "Files and real tables": ("formats", "resimulation", "probing"),
+    "Files and real tables": ("formats", "real_tables"),
     "Models": ("generators",),
     "Noise and errors": ("noise",),
 }
@@ -49,7 +56,7 @@ def reference():
     for title, homes in GROUPS.items():
         parts.append(f"## {title}")
         for name in cg.__all__:
-            if (thing := getattr(cg, name)).__module__.split(".")[1] in homes:
+            if (thing := getattr(cg, name)).__module__.partition(".")[2].startswith(homes):
                 parts += [f"### {name}", f"`{name}{signature(thing)}`", markdown(thing)]
                 for member, part in members(thing).items():
                     parts.append(f"**`{name}.{member}{signature(part)}`** {markdown(part)}".strip())

@@ -49,7 +49,10 @@ def imported(nodes):
 
 def rows_of(heading):
     table = (ROOT / "docs/architecture.md").read_text().partition(f"| {heading}")[2]
-    return [re.findall(r"`([\w.]+)`", line.split("|")[1]) for line in table.split("\n\n")[0].splitlines()[2:]]
+    return [
+        re.findall(r"`([\w.]+)`", line.split("|")[1])
+        for line in table.split("\n\n")[0].splitlines()[2:]
+    ]
 
 
 @pytest.mark.parametrize("layer", LAYERS[:-1])
@@ -92,7 +95,9 @@ def test_no_kind_is_compared_outside_tasks():
             if isinstance(node, ast.Compare) and not name.startswith("tasks."):
                 words = {part.value for part in ast.walk(node) if isinstance(part, ast.Constant)}
                 # In a file format, "graph" is that format's own word.
-                assert not (words & kinds) - ({"graph"} if name.startswith("formats.") else set()), name
+                assert not (words & kinds) - (
+                    {"graph"} if name.startswith("formats.") else set()
+                ), name
 
 
 def test_no_module_uses_a_private_member_of_another_modules_class():

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from causal_gensim.conformance.exact import SCORES
-from causal_gensim.conformance.kit import Case, cases
+from causal_gensim.conformance.kit import Case, case_json, cases
 from causal_gensim.noise.errors import GensimError, listing, match, unknown
 
 COMMAND_SECONDS = 60
@@ -56,7 +56,7 @@ def _command(line: str) -> Scorer:
 
     def scorer(case: Case) -> Callable[..., Any]:
         def call(*_: object) -> Any:
-            question = case._to_json(answer=False) + "\n"
+            question = case_json(case, answer=False) + "\n"
             done = subprocess.run(
                 words, input=question, capture_output=True, text=True, timeout=COMMAND_SECONDS
             )

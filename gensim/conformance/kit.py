@@ -80,15 +80,16 @@ class Case:
         given = "".join(f"\n  {key} = {value}" for key, value in self.inputs.items())
         return f"{self}: expected {wanted}, and got {found}{given}"
 
-    def _to_json(self, *, answer: bool = True) -> str:
-        data: dict[str, Any] = {"score": self.score, "name": self.name, "inputs": self.inputs}
-        if answer:
-            known = self.expected is not None
-            data["expected"], data["exact"] = (
-                (float(self.expected or 0), str(self.expected)) if known else (None, None)
-            )
-            data["refused"] = self.refused
-        return json.dumps(data).replace("NaN", '"nan"').replace("Infinity", '"inf"')
+
+def case_json(case: Case, *, answer: bool = True) -> str:
+    data: dict[str, Any] = {"score": case.score, "name": case.name, "inputs": case.inputs}
+    if answer:
+        known = case.expected is not None
+        data["expected"], data["exact"] = (
+            (float(case.expected or 0), str(case.expected)) if known else (None, None)
+        )
+        data["refused"] = case.refused
+    return json.dumps(data).replace("NaN", '"nan"').replace("Infinity", '"inf"')
 
 
 def cases(score: str | None = None, *, valid_only: bool = False) -> list[Case]:
@@ -125,7 +126,7 @@ def write_cases(folder: Path, *, force: bool = False) -> int:
         f"| {name} | {', '.join(inspect.signature(f).parameters)} | {f.__doc__} |\n"
         for name, f in SCORES.items()
     )
-    texts = {f"{case.score}/{case.name}.json": case._to_json() + "\n" for case in cases()}
+    texts = {f"{case.score}/{case.name}.json": case_json(case) + "\n" for case in cases()}
     texts["README.md"] = _README + "".join(rows)
     with output_folder(folder, force=force, shared=True) as root:
         for name, text in texts.items():

@@ -15,7 +15,7 @@ from causal_gensim.exporting.files import exportable, write_zip
 from causal_gensim.formats.causalbench import CONFIG
 from causal_gensim.formats.outputs import output_folder
 from causal_gensim.formats.text import PathLike, as_path, write_text
-from causal_gensim.noise.errors import match
+from causal_gensim.noise.errors import GensimError, match
 from causal_gensim.noise.records import whole
 from causal_gensim.releases.release import Release
 from causal_gensim.tasks.base import TRAIN
@@ -52,6 +52,8 @@ def export_causalbench(
         Replace an earlier export in `out`.
     """
     opened, path = exportable(release), as_path(out)
+    if not isinstance(task_ids, Mapping | None):
+        raise GensimError("task_ids must map each task to its id and version.")
     ids = {match("task", name, MAPPINGS): pair for name, pair in (task_ids or {}).items()}
     tasks: dict[str, list[str]] = {}
     source = task_of(opened).datasets

@@ -10,11 +10,11 @@ import yaml
 from PIL import Image, ImageDraw
 
 from causal_gensim.exporting.codabench_phases import write_phase
-from causal_gensim.exporting.files import exportable, write_zip
+from causal_gensim.exporting.files import check_texts, exportable, write_zip
 from causal_gensim.formats.outputs import output_file, output_folder
 from causal_gensim.formats.text import PathLike, as_path, write_text
 from causal_gensim.noise.errors import GensimError, ReleaseError
-from causal_gensim.noise.records import whole
+from causal_gensim.noise.records import flag, whole
 from causal_gensim.releases.release import Release
 from causal_gensim.releases.stored import StoredRelease
 from causal_gensim.reports.words import title_of
@@ -64,13 +64,14 @@ def export_codabench(
     force
         Replace an earlier bundle at `out`.
     """
+    check_texts(title=title)
     first, path = exportable(release), as_path(out)
     phases = {"development": first}
     if final is not None:
         phases["final"] = exportable(final)
     task = task_of(first)
     for own in phases.values():
-        _check_seed(own, allow_guessable_seed)
+        _check_seed(own, flag("allow_guessable_seed", allow_guessable_seed))
         columns = task_of(own).host.columns(own)
     if last := phases.get("final"):
         if (first.manifest.kind, first.manifest.name) != (last.manifest.kind, last.manifest.name):
@@ -121,7 +122,7 @@ def _first_day(start: date | str | None) -> date:
         return datetime.now(UTC).date()
     try:
         return start if isinstance(start, date) else date.fromisoformat(start.strip())
-    except (ValueError, AttributeError):
+    except (ValueError, AttributeError, TypeError):
         raise GensimError(f"start is {start!r}; write it as YYYY-MM-DD.") from None
 
 

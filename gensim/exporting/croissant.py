@@ -9,6 +9,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from causal_gensim.exporting.files import (
+    check_texts,
     exportable,
 )
 from causal_gensim.formats.croissant import Contents, Node
@@ -65,6 +66,7 @@ def export_croissant(
     `out` is a .json file, or a folder to hold croissant.json. `license` and `url` are addresses.
     `force` replaces an earlier record and its data.
     """
+    check_texts(license=license, creator=creator, url=url)
     opened, path = exportable(release), as_path(out)
     record = path if path.suffix.lower() in (".json", ".jsonld") else path / RECORD
     data = f"{record.stem}_data"

@@ -4,7 +4,7 @@ import zipfile
 from pathlib import Path
 
 from causal_gensim.formats.text import PathLike
-from causal_gensim.noise.errors import ReleaseError
+from causal_gensim.noise.errors import GensimError, ReleaseError
 from causal_gensim.releases.release import Release, open_stored
 from causal_gensim.releases.stored import StoredRelease
 
@@ -23,3 +23,9 @@ def write_zip(folder: Path, path: Path) -> None:
     ) as archive:
         for part in sorted(folder.rglob("*")):
             archive.write(part, part.relative_to(folder))
+
+
+def check_texts(**given: object) -> None:
+    for name, value in given.items():
+        if not isinstance(value, str | None):
+            raise GensimError(f"{name} is {value!r:.60}; give text.")

@@ -4,14 +4,19 @@ from typing import Any, TypeVar
 
 from causal_gensim.formats.yaml_text import Place
 from causal_gensim.noise.errors import RecipeError
-from causal_gensim.recipes.loading import Origin
+from causal_gensim.recipes.loading import Draft
 from causal_gensim.recipes.schema import FORMAT_VERSION, Recipe
 
 R = TypeVar("R", bound=Recipe)
 
 
-def without_unused(recipe: R, origin: Origin) -> R:
+def effective_recipe(draft: Draft, kind: type[R], task: str) -> R:
     """Refuse a key with no effect. Drop it if a preset or an older stored recipe brought it."""
+    origin = draft.origin
+    if foreign := draft.foreign_keys(kind):
+        where = origin.describe((foreign[0],))
+        raise RecipeError(f"{where}: this does not apply to {task}. Remove it.")
+    recipe = draft.checked(kind)
     inherited = origin.preset or recipe.format_version < FORMAT_VERSION
     for place, need in list(recipe.unused_keys({place[0] for place in origin.overridden})):
         if origin.is_overridden(place) or not inherited:

@@ -114,17 +114,14 @@ def task_of(release: StoredRelease) -> Task:
 def recipe_of(draft: Draft) -> tuple[Task, Recipe]:
     """Return the task that claims a recipe, and the recipe. Refuse any key that has no effect."""
     from causal_gensim.recipes.schema import plain_key
-    from causal_gensim.recipes.unused import without_unused
+    from causal_gensim.recipes.unused import effective_recipe
 
     known = [key for task in TASKS for key in task.planner.KEYS.model_fields]
     for key in draft.data:
         if plain_key(key) not in known:
             raise RecipeError(f"{draft.origin.describe((key,))}: {unknown('key', key, known)}")
     task = next(task for task in TASKS if task.planner.claims(draft))
-    for key in draft.foreign_keys(task.planner.KEYS):
-        place = draft.origin.describe((key,))
-        raise RecipeError(f"{place}: this does not apply to {task.title}. Remove it.")
-    return task, without_unused(draft.checked(task.planner.KEYS), draft.origin)
+    return task, effective_recipe(draft, task.planner.KEYS, task.title)
 
 
 def plan_of(draft: Draft) -> tuple[Task, base.Plan]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from causal_gensim.formats.text import PathLike, replacing, write_text
+from causal_gensim.generators.mechanisms.base import sequence
 from causal_gensim.noise.errors import ReleaseError, hushed, listing
 from causal_gensim.releases import accepted
 from causal_gensim.releases.manifest import REPORT
@@ -36,11 +37,16 @@ def audit(release: PathLike | Release, *, accept: Iterable[PathLike] = ()) -> Au
     opened = replace(open_stored(release), checked=False)  # A changed file is a finding here.
     if opened.manifest.format_version is None:
         raise ReleaseError(f"{opened.path} is a plain See.4C folder, with no truth to audit.")
-    if names := [accept] if isinstance(accept, str | os.PathLike) else list(accept):
+    if names := [accept] if isinstance(accept, os.PathLike) else sequence("accept", accept):
         accepted.accept(opened, map(str, names))
     findings, auditor = [seed_finding(opened), *file_findings(opened)], task_of(opened).auditor
-    with hushed():  # Reading a table again would repeat all that the build said.
-        own = auditor.assess(opened)
+    try:
+        with hushed():  # Reading a table again would repeat all that the build said.
+            own = auditor.assess(opened)
+    except (ValueError, LookupError, ArithmeticError):
+        for name in opened.manifest.files:  # A damaged file is the likely cause, and is named.
+            replace(opened, checked=True).file(name)
+        raise
     findings += own.findings
     verdict = f"{_verdict(findings)} {own.verdict}".strip()
     checks = [Check(check=f.check, status=f.status, detail=f.detail) for f in findings]

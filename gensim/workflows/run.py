@@ -54,6 +54,8 @@ def run(
         True for a progress bar, or a function of the steps done and their total.
     """
     opened, source = open_stored(release), as_path(code)
+    if python is not None:
+        as_path(python)  # Refuses what is no path.
     runner = task_of(opened).runner
     rules = runner.rules(opened)
     budget = number("cpu_seconds", rules.cpu_seconds if cpu_seconds is None else cpu_seconds, 0.01)

@@ -14,6 +14,7 @@ from causal_gensim.generators.posteriors import posterior
 from causal_gensim.noise.streams import Stream
 from causal_gensim.presets import preset_names
 from causal_gensim.releases.accepted import accept
+from causal_gensim.releases.release import open_stored
 from causal_gensim.tasks.tabular.statistical_leaks import sortability
 from causal_gensim.workflows.file_leaks import file_findings
 from support import SECRET_SEED, Z, coin, coins, every_kind, small_release
@@ -128,10 +129,10 @@ PLANTS = {
 def test_an_added_file_fails_whatever_it_holds(plant, sound, tmp_path):
     root = shutil.copytree(sound, tmp_path / "copy")
     PLANTS[plant](root, root / "public/notes.txt")
-    found = {f.check: f.status for f in file_findings(cg.open_release(root))}
+    found = {f.check: f.status for f in file_findings(open_stored(root))}
     assert found["files"] == "fail"
-    accept(cg.open_release(root), ["notes.txt"])
-    found = {f.check: f.status for f in file_findings(cg.open_release(root))}
+    accept(open_stored(root), ["notes.txt"])
+    found = {f.check: f.status for f in file_findings(open_stored(root))}
     slips = ("model", "recipe", "columns", "secret clamps", "seed", "report")
     assert found == {"files": "pass", "secret content": "fail" if plant in slips else "pass"}
 
@@ -156,7 +157,7 @@ def test_what_cannot_be_accepted(name, message, sound, tmp_path):
     root = shutil.copytree(sound, tmp_path / "copy")
     (root / "public/reged0_test.data").write_text("1")
     (root / "public/linked").symlink_to(root / "private")
-    assert "public/linked" in file_findings(cg.open_release(root))[0].detail
+    assert "public/linked" in file_findings(open_stored(root))[0].detail
     with pytest.raises(cg.GensimError, match=message):
         cg.audit(root, accept=[name])
 
@@ -265,3 +266,11 @@ def test_names_stay_text(tmp_path):
     report = (release.path / "private/report.html").read_text()
     assert "<script" not in report and "&lt;script&gt;" in report
     assert "'=1+1" in set(pd.read_csv(release.path / "private/graph.csv")["cause"])
+
+
+@pytest.mark.parametrize("name", ["private/columns.csv", "private/reged0_test.targets"])
+def test_a_damaged_file_is_named(name, sound, tmp_path):
+    root = shutil.copytree(sound, tmp_path / "copy")
+    (root / name).write_text("Oops")
+    with pytest.raises(cg.GensimError, match=f"{name} has changed"):
+        cg.audit(root)

@@ -7,6 +7,7 @@ import pytest
 
 import causal_gensim as cg
 from causal_gensim.releases.accepted import accept, public_files
+from causal_gensim.releases.release import open_stored
 from support import small_release
 
 
@@ -79,7 +80,9 @@ def test_every_public_file_is_there_once_it_is_accepted(preset, tmp_path):
     (release.path / "public/README.md").write_text("Edited")
     with pytest.raises(cg.GensimError, match="--accept"):
         exported(release)
-    accept(release, ["train.csv", "README.md"])
+    accept(open_stored(release), ["train.csv", "README.md"])
     said = " ".join(file.get("description", "") for file in exported(release)[0]["distribution"])
-    assert all(name in said for name in public_files(release)) and "private/" not in said
+    assert (
+        all(name in said for name in public_files(open_stored(release))) and "private/" not in said
+    )
     assert (tmp_path / "record/croissant_data/public/README.md").read_text() == "Edited"

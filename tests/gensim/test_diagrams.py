@@ -6,6 +6,8 @@ import networkx as nx
 import pytest
 
 import causal_gensim as cg
+from causal_gensim.releases.release import open_stored
+from causal_gensim.tasks.registry import task_of
 from causal_gensim.tasks.tabular import diagrams
 from causal_gensim.tasks.tabular.neighbourhoods import neighbourhoods_of
 from causal_gensim.tasks.tabular.samples import ReleaseSample
@@ -15,7 +17,7 @@ ODD = r"$\nonsense{$"
 
 
 def drawn(release):
-    problem = ReleaseSample(release)
+    problem = ReleaseSample(stored := open_stored(release), task_of(stored).planner)
     return neighbourhoods_of(problem, problem.recipe.target, 6)
 
 

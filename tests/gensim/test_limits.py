@@ -77,7 +77,7 @@ def test_a_table_past_a_lowered_limit(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("limit", ["MAX_CODE_FILES", "MAX_CODE_BYTES"])
 def test_code_past_a_lowered_limit(limit, lucas_release, tmp_path, monkeypatch):
-    monkeypatch.setattr(f"causal_gensim.running.workspaces.{limit}", 2)
+    monkeypatch.setattr(f"causal_gensim.execution.workspaces.{limit}", 2)
     code = shutil.make_archive(tmp_path / "code", "zip", ROOT / "docs/examples/code_entry")
     with pytest.raises(cg.GensimError, match="past the limit"):
         cg.run(lucas_release, code)

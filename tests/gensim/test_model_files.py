@@ -226,7 +226,7 @@ def test_json_keeps_a_model_exactly(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "Upgrade"),
+        ({"format_version": 99}, "Upgrade"),
         ({"format": "other"}, "not a causal-gensim model"),
         ({"variables": {"X": {"kind": "os.system"}}}, "unknown kind"),
         ({"variables": {"X": {"kind": "table"}}}, "needs the key 'states'"),

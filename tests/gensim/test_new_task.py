@@ -104,7 +104,9 @@ class Coin:
 @pytest.fixture
 def registered():
     parts = ("planner", "writer", "verifier", "scorer", "auditor", "host", "recorder")
-    registry.TASKS.insert(0, task := registry.Task("a coin", ("coin",), dict.fromkeys(parts, Coin())))
+    registry.TASKS.insert(
+        0, task := registry.Task("a coin", ("coin",), dict.fromkeys(parts, Coin()))
+    )
     yield
     registry.TASKS.remove(task)
 

@@ -19,6 +19,7 @@ import causal_gensim as cg
 from causal_gensim import presets
 from causal_gensim.exporting.programs import score as scoring_program
 from causal_gensim.releases.accepted import accept
+from causal_gensim.releases.release import open_stored
 from support import SECRET_SEED, contents, small_release
 
 TABLES = sorted({path.stem for path in Path(presets.__file__).parent.glob("*.yaml")} - {"video"})
@@ -212,7 +213,7 @@ def test_a_real_table_has_a_final_phase_and_added_files_need_accepting(tmp_path)
     (first.path / "public/notes.txt").write_text("Welcome")
     with pytest.raises(cg.GensimError, match=r"notes\.txt"):
         cg.export_codabench(first, tmp_path / "no")
-    accept(first, ["notes.txt"])
+    accept(open_stored(first), ["notes.txt"])
     site = hosted(first, tmp_path, final=final)
     assert contents(site.phase / "public_data") == contents(first.path / "public")
 

@@ -157,7 +157,7 @@ def test_a_file_system_without_flock_still_keeps_two_builds_apart(number, tmp_pa
 KILLED = """
 import os, shutil, sys
 import causal_gensim as cg
-from causal_gensim.building import jobs
+from causal_gensim.releases import jobs
 owner, name, left = jobs if sys.argv[1] != "move" else shutil, sys.argv[1], int(sys.argv[2])
 real = getattr(owner, name)
 def dying(*arguments):

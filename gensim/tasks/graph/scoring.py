@@ -8,13 +8,12 @@ from causal_gensim.formats.graph_records import Edge, Graph
 from causal_gensim.formats.graphs import MAX_BYTES, SUFFIXES, as_graph, parse_graph
 from causal_gensim.formats.text import read_bytes
 from causal_gensim.metrics.graphs import graph_figures, renamed
-from causal_gensim.metrics.hidden_paths import without
-from causal_gensim.noise.errors import ReleaseError, SubmissionError, listing, located
-from causal_gensim.releases.manifest import MODEL
+from causal_gensim.noise.errors import SubmissionError, listing, located
 from causal_gensim.releases.stored import StoredRelease
 from causal_gensim.reports.results import Scores
 from causal_gensim.reports.words import title_of
 from causal_gensim.tasks.base import Printout, Ranking, Standing
+from causal_gensim.tasks.tabular.observed_graph import observed_graph
 
 
 def is_graph_file(source: Path) -> bool:
@@ -62,25 +61,6 @@ def numbered_truth(release: StoredRelease) -> tuple[list[Edge], list[dict[str, s
     public = {variable: name for name, variable in spellings[-2].items()}
     edges = sorted((public[c], public[e], lag) for c, e, lag in observed_graph(release)[0].edges)
     return edges, [{name: public[variable] for name, variable in own.items()} for own in spellings]
-
-
-def observed_graph(
-    release: StoredRelease, edges: Sequence[Edge] | None = None
-) -> tuple[Graph, bool]:
-    """Return the graph among observed variables, and whether anything hidden joins them besides.
-
-    `edges` are those of all variables, by default in the natural model.
-    """
-    if not release.has(MODEL):
-        raise ReleaseError(f"{release.path} has no true graph among its columns to score against.")
-    target = release.manifest.target
-    nodes = dict.fromkeys(
-        [row["variable"] for row in release.table("columns")] + [target] * bool(target)
-    )
-    edges = release.edges() if edges is None else edges
-    whole = Graph.of(nodes, edges)
-    graph, joined = without(set(whole.nodes) - set(nodes), whole)
-    return graph, joined or release.manifest.selected
 
 
 def _spellings(release: StoredRelease) -> list[dict[str, str]]:

@@ -15,13 +15,13 @@ from causal_gensim.noise.records import Floats
 from causal_gensim.releases.manifest import MODEL
 from causal_gensim.releases.stored import StoredRelease
 from causal_gensim.tasks.base import TRAIN, Environment, Planner, stored_recipe
-from causal_gensim.tasks.graph.scoring import observed_graph
 from causal_gensim.tasks.tabular.csv_tables import (
     column_names,
     experiment_rows,
     labelled_rows,
     write_table,
 )
+from causal_gensim.tasks.tabular.observed_graph import observed_graph
 from causal_gensim.tasks.tabular.plan import TabularPlan
 
 

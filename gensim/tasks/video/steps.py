@@ -7,8 +7,9 @@ from causal_gensim.formats.text import PathLike, as_path
 from causal_gensim.noise.errors import GensimError
 from causal_gensim.presets import preset_names
 from causal_gensim.recipes.loading import checked_overrides, read_recipe
+from causal_gensim.recipes.unused import effective_recipe
 from causal_gensim.releases.release import Release, open_stored
-from causal_gensim.tasks.registry import plan_of
+from causal_gensim.tasks.video import planning
 from causal_gensim.tasks.video.planning import VideoPlan
 from causal_gensim.tasks.video.stream import STREAM, Step, stored_steps
 
@@ -35,9 +36,9 @@ def video_steps(
         if (release := open_stored(source)).manifest.kind != "video" or keys:
             raise GensimError(f"{release.path} must be a video release, with no seed or overrides.")
         return stored_steps(release)
-    if not isinstance(plan := plan_of(read_recipe(source, keys))[1], VideoPlan):
+    if not planning.claims(draft := read_recipe(source, keys)):
         raise GensimError("that recipe makes no video. Start from the preset video.")
-    return _planned(plan)
+    return _planned(planning.plan(effective_recipe(draft, planning.KEYS, "a video"), draft.origin))
 
 
 def _planned(plan: VideoPlan) -> Iterator[Step]:

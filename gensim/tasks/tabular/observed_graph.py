@@ -1,0 +1,28 @@
+"""The true graph among a release's columns."""
+
+from collections.abc import Sequence
+
+from causal_gensim.formats.graph_records import Edge, Graph
+from causal_gensim.metrics.hidden_paths import without
+from causal_gensim.noise.errors import ReleaseError
+from causal_gensim.releases.manifest import MODEL
+from causal_gensim.releases.stored import StoredRelease
+
+
+def observed_graph(
+    release: StoredRelease, edges: Sequence[Edge] | None = None
+) -> tuple[Graph, bool]:
+    """Return the graph among observed variables, and whether anything hidden joins them besides.
+
+    `edges` are those of all variables, by default in the natural model.
+    """
+    if not release.has(MODEL):
+        raise ReleaseError(f"{release.path} has no true graph among its columns to score against.")
+    target = release.manifest.target
+    nodes = dict.fromkeys(
+        [row["variable"] for row in release.table("columns")] + [target] * bool(target)
+    )
+    edges = release.edges() if edges is None else edges
+    whole = Graph.of(nodes, edges)
+    graph, joined = without(set(whole.nodes) - set(nodes), whole)
+    return graph, joined or release.manifest.selected
