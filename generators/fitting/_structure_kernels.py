@@ -91,12 +91,24 @@ def choose_parents(
     return float(score)
 
 
+@inline
+def _within(rank: float, start: float, end: float, low: float, high: float) -> float:
+    """Return `rank`, or another between `start` and `end`, that is within the bounds; or NaN."""
+    if low < rank < high:
+        return rank
+    start, end = max(start, low), min(end, high)
+    if start >= end:
+        return np.nan
+    return (start + min(end, start + 1)) / 2 if rank <= low else (end + max(start, end - 1)) / 2
+
+
 @kernel
 def move_variable(
-    space: Any, v: int, entries: Array, others: Array, ranks: Array, scores: Array, half_n: float,
-    most: int, chosen: Array, trial: Array, factor: Array, rows: Array,
+    space: Any, v: int, entries: Array, others: Array, low: float, high: float, ranks: Array,
+    scores: Array, half_n: float, most: int, chosen: Array, trial: Array, factor: Array,
+    rows: Array,
 ) -> bool:  # fmt: skip
-    """Put v at its best place in the order, and say whether it moved.
+    """Put v at its best place between the ranks `low` and `high`, and say whether it moved.
 
     `entries` are those in which v or one of `others` is the other's candidate, by the others' rank.
     """
@@ -107,7 +119,10 @@ def move_variable(
     for k in range(entries.size):
         if costs[entries[k]] < 0 and owners[entries[k]] == v:
             floor = k
-    change, best, best_rank, at_home = 0.0, own if floor < 0 else -np.inf, ranks[v], own
+    change, best, at_home = 0.0, -np.inf, own
+    best_rank = _within(ranks[v], -np.inf, ranks[others[0]], low, high)
+    if floor < 0 and not np.isnan(best_rank):
+        best = own
     for k in range(entries.size):
         e, u = entries[k], others[k]
         following = k + 2 if k + 1 < entries.size and others[k + 1] == u else k + 1
@@ -127,8 +142,10 @@ def move_variable(
         if following == k + 1:
             if ranks[u] < home:
                 at_home = own + change
-            if k >= floor and own + change > best:
-                best, best_rank = own + change, after
+            end = ranks[others[following]] if following < entries.size else np.inf
+            place = _within(after, ranks[u], end, low, high)
+            if k >= floor and own + change > best and not np.isnan(place):
+                best, best_rank = own + change, place
     moved = best > at_home + 1e-6
     ranks[v] = best_rank if moved else home
     if moved:

@@ -8,14 +8,15 @@ from typing import TYPE_CHECKING, Any
 from threadpoolctl import threadpool_limits
 
 from causal_gensim.generators.fitting.choice import Options, copy_of, fit_mechanism
+from causal_gensim.generators.fitting.knowledge import Knowledge
 from causal_gensim.generators.fitting.structure import Search
 from causal_gensim.generators.fitting.variables import Variable, coded
 from causal_gensim.generators.frames import MAX_COLUMNS
-from causal_gensim.generators.graphs import causal_order, children_of, parents_from
+from causal_gensim.generators.graphs import causal_order, children_of
 from causal_gensim.generators.mechanisms.base import Mechanism
 from causal_gensim.generators.model import Model
 from causal_gensim.generators.trials import Trial
-from causal_gensim.noise.errors import ModelError, listing, located, match
+from causal_gensim.noise.errors import ModelError, listing
 from causal_gensim.noise.records import whole
 from causal_gensim.noise.streams import Stream
 
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 MIN_ROWS = 30
 THOROUGH_COLUMNS = 200
-Edges = set[tuple[str, str]]
 
 
 def learn_model(
@@ -33,42 +33,38 @@ def learn_model(
     *,
     target: str | None,
     max_parents: int,
-    graph: Any,
-    required: Any,
-    forbidden: Any,
+    knowledge: Knowledge,
+    search: bool,
     seed: int | None,
+    rules: Any = None,
+    drop_rules: Any = None,
 ) -> Model:
-    """Fit a table whose columns are floats or Categoricals. `gensim.fit` describes the options."""
+    """Fit a table whose columns are floats or Categoricals. `gensim.fit` describes the options.
+
+    Without `search`, the required edges of `knowledge` are the whole graph.
+    """
     most = whole("max_parents", max_parents, 1, 12)
     if len(table) < MIN_ROWS or table.shape[1] > MAX_COLUMNS:
         raise ModelError(
             f"the table has {len(table):,} rows and {table.shape[1]:,} columns. Fitting needs at "
             f"least {MIN_ROWS} rows, and at most {MAX_COLUMNS:,} columns."
         )
-    if graph is not None and (required or forbidden):
-        raise ModelError("give either a whole graph, or required and forbidden edges.")
     variables = {name: Variable(name, *coded(column)) for name, column in table.items()}
-    must = _edges(
-        "required" if graph is None else "graph", required if graph is None else graph, variables
-    )
-    never = _edges("forbidden", forbidden, variables)
+    must = knowledge.required
     causes: dict[str, list[str]] = {name: [] for name in variables}
     for cause, effect in sorted(must):
         causes[effect].append(cause)
-        if (cause, effect) in never:
-            raise ModelError(f"the edge {cause} -> {effect} is both required and forbidden.")
-    causal_order(causes)
 
     stream = Stream.of(seed, "fit")
-    copies = {} if graph is not None else _copies(variables, target, must | never)
+    copies = _copies(variables, target, knowledge) if search else {}
     options = {}
     for name in variables:
         given = [variables[cause] for cause in causes[name]]
         options[name] = Options(given, given, given, max(most, len(given)))
     active = [v for name, v in variables.items() if not v.constant and name not in copies]
     with threadpool_limits(1):  # The matrices are small, and sums must not depend on the threads.
-        if graph is None and len(active) > 1:
-            options |= _searched(active, target, most, must, never)
+        if search and len(active) > 1:
+            options |= _searched(active, target, most, knowledge)
         for name, original in copies.items():
             options[name] = Options([original], [original], [original], 1)
         trial = Trial(min(max(8 * len(table), 2048), 2**16, 2**25 // len(variables)), stream)
@@ -89,32 +85,27 @@ def learn_model(
     model = Model({name: mechanisms[name] for name in variables})
     if target is not None:
         sides = {"causes": model._parents[target], "effects": children_of(model._parents)[target]}
-        if lacking := [side for side, found in sides.items() if not found]:
+        wished = {"causes": knowledge.no_causes, "effects": knowledge.no_effects}
+        if lacking := [s for s, found in sides.items() if not found and target not in wished[s]]:
             log.warning("In the fitted model %s has no %s.", target, " and no ".join(lacking))
     return model
 
 
-def _edges(what: str, given: Any, variables: dict[str, Variable]) -> Edges:
-    def column(name: str) -> str:
-        return name if name in variables else match("column", name, variables)
-
-    with located(what):
-        graph = parents_from(() if given is None else given)
-        return {(column(cause), column(effect)) for effect in graph for cause in graph[effect]}
-
-
 def _copies(
-    variables: dict[str, Variable], target: str | None, named: Edges
+    variables: dict[str, Variable], target: str | None, knowledge: Knowledge
 ) -> dict[str, Variable]:
     """Return the original of each column that repeats another, unless the user gave it edges."""
-    spoken_for = {name for edge in named for name in edge}
+    spoken_for = {name for edge in knowledge.required | knowledge.forbidden for name in edge}
     originals: dict[Any, Variable] = {}
     copies = {}
-    for name in sorted(variables, key=lambda name: name != target):
+    tiers = knowledge.tiers
+    for name in sorted(variables, key=lambda n: (n != target, n not in tiers, tiers.get(n))):
         v = variables[name]
         states = repr(v.states)  # As tuples, (False, True) and (0, 1) are equal.
         original = originals.setdefault((states, hashlib.blake2b(v.values.tobytes()).digest()), v)
-        if original is not v and not v.constant and name not in spoken_for:
+        in_order = name not in tiers or original.name in tiers
+        allowed = in_order and name not in spoken_for and knowledge.allows(original.name, name)
+        if original is not v and not v.constant and allowed:
             copies[name] = original
     if copies:
         log.info("Columns that repeat another become its exact children: %s.", listing(copies))
@@ -125,20 +116,14 @@ def _searched(
     active: Sequence[Variable],
     target: str | None,
     most: int,
-    must: Edges,
-    never: Edges,
+    knowledge: Knowledge,
 ) -> dict[str, Options]:
     place = {v.name: k for k, v in enumerate(active)}
-    required, forbidden = (
-        {(place[a], place[b]) for a, b in edges if a in place and b in place}
-        for edges in (must, never)
-    )
     search = Search(
         active,
         target=None if target is None else place[target],
         max_parents=most,
-        required=required,
-        forbidden=forbidden,
+        knowledge=knowledge,
     )
     options, causes_of_target = {}, [] if target is None else search.parents[place[target]]
     for k, v in enumerate(active):

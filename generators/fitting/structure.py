@@ -9,14 +9,16 @@ that depends on the processor. The embedding is therefore rounded to multiples o
 Its rows have length 1, so their dot products are then exact in any order. Ties go by name.
 """
 
+import graphlib
+import itertools
 import math
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from typing import Any, final
 
 import numpy as np
 
+from causal_gensim.generators.fitting.knowledge import Knowledge
 from causal_gensim.generators.fitting.variables import Variable
-from causal_gensim.generators.graphs import causal_order
 from causal_gensim.generators.layout import Column
 from causal_gensim.noise.lazy import kernels
 from causal_gensim.noise.records import Floats
@@ -46,21 +48,29 @@ class Search:
         *,
         target: int | None,
         max_parents: int,
-        required: Set[Edge],
-        forbidden: Set[Edge],
+        knowledge: Knowledge,
     ) -> None:
         self.target, self.most = target, max_parents
-        self.required, self.forbidden = set(required), forbidden
+        self.knowledge, self.names = knowledge, [variable.name for variable in variables]
+        place = {name: k for k, name in enumerate(self.names)}
+        self.required = {
+            (place[a], place[b]) for a, b in knowledge.required if a in place and b in place
+        }
+        self.barred = knowledge.barred_causes(self.names)
+        self.tiers = _tiers(self.names, knowledge)
         parts = [_embedding(variable) for variable in variables]
         self.cells, self.sizes = np.concatenate(parts), np.array([len(part) for part in parts])
         self.firsts = np.cumsum(self.sizes) - self.sizes
         count = len(parts)
         self.candidates: list[dict[int, None]] = [{} for _ in range(count)]
         self.parents: list[list[int]] = [[] for _ in range(count)]
-        self.name_ranks = np.argsort(np.argsort([v.name for v in variables], kind="stable"))
+        self.name_ranks = np.argsort(np.argsort(self.names, kind="stable"))
         # Start with the hubs, those most related to all the rest, so that the rest hang from them.
         hubs = np.add.reduceat(_squared_correlations(self.cells), self.firsts) / self.sizes
         self.ranks = np.argsort(np.lexsort((self.name_ranks, -hubs))).astype(np.float64)
+        # The variables in tiers share out their places among themselves, tier by tier.
+        listed = [v for tier in self.tiers for v in sorted(tier, key=self.ranks.__getitem__)]
+        self.ranks[listed] = np.sort(self.ranks[listed])
         self._nominate(count if count <= _NARROW else _CANDIDATES, earlier=False)
         if count > _NARROW:
             for _ in range(2):
@@ -74,8 +84,11 @@ class Search:
             self._give_causes_and_effects(target)
 
     def earlier_candidates(self, v: int) -> list[int]:
-        allowed = (u for u in self.candidates[v] if (u, v) not in self.forbidden)
+        allowed = (u for u in self.candidates[v] if self._allows(u, v))
         return [u for u in allowed if self.ranks[u] < self.ranks[v]]
+
+    def _allows(self, u: int, v: int) -> bool:
+        return self.knowledge.allows(self.names[u], self.names[v])
 
     def _rows(self, variables: Sequence[int]) -> Column:
         return np.array(
@@ -96,6 +109,8 @@ class Search:
             )  # What chance gives.
             for v, strength in zip(group, strengths, strict=True):
                 strength[[v, *self.candidates[v]]] = -np.inf
+                if earlier or v != self.target:  # The target's first list holds its effects too.
+                    strength[self.barred(v)] = -np.inf
                 if earlier:
                     strength[self.ranks > self.ranks[v]] = -np.inf
                 wanted = min(
@@ -128,10 +143,7 @@ class Search:
     def _space(self) -> tuple[Any, ...]:
         for u, v in self.required:
             self.candidates[v][u] = None
-        lists = [
-            [u for u in pool if (u, v) not in self.forbidden]
-            for v, pool in enumerate(self.candidates)
-        ]
+        lists = [[u for u in pool if self._allows(u, v)] for v, pool in enumerate(self.candidates)]
         members = np.array([u for pool in lists for u in pool], np.int64)
         lengths = list(map(len, lists))
         owners = np.repeat(np.arange(len(lists)), lengths)
@@ -160,7 +172,7 @@ class Search:
     def _search(self, *, sweeps: int) -> None:
         space, loops, count = self._space(), kernels(_KERNELS), len(self.sizes)
         starts, members, _, _, owners = space[:5]
-        self._respect_required()
+        self._respect_knowledge()
         chosen, trial = np.zeros((2, len(members)), np.bool_)
         order = int(space[-1].max())
         scratch = np.zeros((order, order)), np.zeros(order, np.int64)
@@ -178,11 +190,12 @@ class Search:
         )
         unsettled = np.ones(count, np.bool_)
         for _ in range(sweeps):
+            bounds = self._bounds()
             for v in np.argsort(self.ranks).tolist():
                 if unsettled[v] and len(entries := touching[v]):
                     others = members[entries] + owners[entries] - v
                     turn = np.lexsort((others, self.ranks[others]))
-                    state = self.ranks, scores, *limits, chosen, trial, *scratch
+                    state = *bounds[v], self.ranks, scores, *limits, chosen, trial, *scratch
                     if loops.move_variable(space, v, entries[turn], others[turn], *state):
                         unsettled[others] = True
                 unsettled[v] = False
@@ -192,15 +205,30 @@ class Search:
             loops.choose_parents(space, v, self.ranks, *limits, chosen, *scratch)
             self.parents[v] = members[span][chosen[span]].tolist()
 
-    def _respect_required(self) -> None:
-        """Move each required effect to just after its causes, if it is not there already."""
-        causes: dict[str, list[str]] = {}
+    def _bounds(self) -> Floats:
+        """Return the ranks between which each variable must stay, to keep the tiers in order."""
+        bounds = np.tile([-np.inf, np.inf], (len(self.ranks), 1))
+        for earlier, later in itertools.pairwise(self.tiers):
+            border = (self.ranks[earlier].max() + self.ranks[later].min()) / 2
+            bounds[earlier, 1] = bounds[later, 0] = border
+        return bounds
+
+    def _respect_knowledge(self) -> None:
+        """Move each variable to just after its required causes and earlier tiers, if need be."""
+        count = len(self.ranks)
+        causes: dict[int, list[int]] = {}
         for u, v in sorted(self.required):
-            causes.setdefault(str(v), []).append(str(u))
-        for name in causal_order(causes):
-            for cause in causes.get(name, ()):
-                self.ranks[int(name)] = max(self.ranks[int(name)], self.ranks[int(cause)] + 1e-7)
-        self.ranks = np.argsort(np.argsort(self.ranks, kind="stable")).astype(np.float64)
+            causes.setdefault(v, []).append(u)
+        # One more node between two tiers stands for all the pairs of their variables.
+        for border, (earlier, later) in enumerate(itertools.pairwise(self.tiers), count):
+            causes[border] = earlier
+            for v in later:
+                causes.setdefault(v, []).append(border)
+        ranks = np.append(self.ranks, np.zeros(len(self.tiers)))
+        for v in graphlib.TopologicalSorter(causes).static_order():
+            for u in causes.get(v, ()):
+                ranks[v] = max(ranks[v], ranks[u] + 1e-7)
+        self.ranks = np.argsort(np.lexsort((self.ranks, ranks[:count]))).astype(np.float64)
 
     def _give_causes_and_effects(self, target: int) -> None:
         """Require one cause and one effect of the target, turning an edge round if need be."""
@@ -222,11 +250,25 @@ class Search:
             self._search(sweeps=_SWEEPS)
 
     def _may_require(self, edge: Edge) -> bool:
-        ancestors, frontier = {edge[0]}, {edge[0]}
-        while frontier := {u for u, v in self.required if v in frontier} - ancestors:
-            ancestors |= frontier
         room = edge in self.required or sum(v == edge[1] for _, v in self.required) < self.most
-        return room and edge not in self.forbidden and edge[1] not in ancestors
+        named = [(self.names[u], self.names[v]) for u, v in (*self.required, edge)]
+        return room and self.knowledge.admits(named)
+
+
+def _tiers(names: Sequence[str], knowledge: Knowledge) -> list[list[int]]:
+    """Return the places of each tier's variables.
+
+    Unlisted variables without causes make a tier before all, and those without effects one after.
+    """
+    tiers: dict[float, list[int]] = {}
+    for v, name in enumerate(names):
+        if name in knowledge.tiers:
+            tiers.setdefault(knowledge.tiers[name], []).append(v)
+        elif name in knowledge.no_causes:
+            tiers.setdefault(-math.inf, []).append(v)
+        elif name in knowledge.no_effects:
+            tiers.setdefault(math.inf, []).append(v)
+    return [tiers[number] for number in sorted(tiers)]
 
 
 def _embedding(variable: Variable) -> Floats:

@@ -1,11 +1,14 @@
 """`fit`: a causal model from a real table."""
 
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 from causal_gensim.formats.graphs import own_graph
 from causal_gensim.formats.tables import RealTable, load_table
+from causal_gensim.generators.fitting.knowledge import Columns, Knowledge
 from causal_gensim.generators.fitting.learning import learn_model
 from causal_gensim.generators.model import Model
+from causal_gensim.noise.errors import ModelError, located, match
 
 
 def fit(
@@ -17,6 +20,11 @@ def fit(
     graph: Any = None,
     required: Any = None,
     forbidden: Any = None,
+    tiers: Any = None,
+    no_causes: Any = None,
+    no_effects: Any = None,
+    rules: Any = None,
+    drop_rules: Any = None,
 ) -> Model:
     """Learn a model whose samples look like a real table.
 
@@ -37,13 +45,77 @@ def fit(
         that `read_graph` reads.
     required, forbidden
         Edges, in the same forms, that the search must include or leave out.
+    tiers
+        Lists of columns in the order of time, as in ``[["Age", "Sex"], ["Smoking"], ["Cancer"]]``.
+        No edge or chain of edges leads to an earlier tier. An unlisted column can come anywhere.
+    no_causes, no_effects
+        Columns that get no parents, and columns that get no children. Here and in `tiers`, ``*``
+        in a name stands for any text.
     """
-    options = {"graph": graph, "required": required, "forbidden": forbidden}
-    return fit_table(load_table(table, target), seed=seed, max_parents=max_parents, **options)
-
-
-def fit_table(table: RealTable, *, seed: int | None, max_parents: int = 5, **edges: Any) -> Model:
-    given = {key: own_graph(edges.get(key)) for key in ("graph", "required", "forbidden")}
-    return learn_model(
-        table.frame, target=table.target, max_parents=max_parents, seed=seed, **given
+    return fit_table(
+        load_table(table, target),
+        seed=seed,
+        max_parents=max_parents,
+        graph=graph,
+        required=required,
+        forbidden=forbidden,
+        tiers=tiers,
+        no_causes=no_causes,
+        no_effects=no_effects,
+        rules=rules,
+        drop_rules=drop_rules,
     )
+
+
+def fit_table(
+    table: RealTable,
+    *,
+    seed: int | None,
+    max_parents: int = 5,
+    rules: Any = None,
+    drop_rules: Any = None,
+    **known: Any,
+) -> Model:
+    return learn_model(
+        table.frame,
+        target=table.target,
+        max_parents=max_parents,
+        knowledge=knowledge_of(table.frame.columns, **known),
+        search=known.get("graph") is None,
+        seed=seed,
+        rules=rules,
+        drop_rules=drop_rules,
+    )
+
+
+def knowledge_of(names: Iterable[str], *, graph: Any = None, **given: Any) -> Knowledge:
+    """Return what the options of `fit` say about the graph of a table with these columns."""
+    columns = Columns(names)
+    readers: dict[str, Any] = {
+        "required": lambda edges: columns.edges(own_graph(edges)),
+        "forbidden": lambda edges: columns.edges(own_graph(edges)),
+        "tiers": lambda tiers: _tiers(tiers, columns),
+        "no_causes": columns.group,
+        "no_effects": columns.group,
+    }
+    parts = {}
+    for key, value in given.items():
+        read = readers[match("option", key, readers)]
+        if value is not None:
+            with located(key):
+                parts[key] = read(value)
+    if graph is None:
+        return Knowledge(**parts)
+    if beside := [key for key, part in parts.items() if part]:
+        raise ModelError(
+            f"{' and '.join(beside)} can have no effect with a whole graph. Give either a whole "
+            "graph, or what you know of it."
+        )
+    with located("graph"):
+        return Knowledge(required=columns.edges(own_graph(graph)))
+
+
+def _tiers(given: Any, columns: Columns) -> dict[str, int]:
+    if isinstance(given, str | Mapping | Set) or not isinstance(given, Iterable):
+        raise ModelError("give a list of lists of columns, as in [[Age, Sex], [Smoking]].")
+    return columns.tiers(enumerate(given, 1))

@@ -169,6 +169,11 @@ class FitRecipe(Section):
     graph: Any = None
     required: Any = None
     forbidden: Any = None
+    tiers: Any = None
+    no_causes: Names | None = None
+    no_effects: Names | None = None
+    rules: Any = None
+    drop_rules: Any = None
 
 
 class ProbesRecipe(Section):
@@ -307,7 +312,8 @@ class StaticRecipe(TabularRecipe):
         if self.table is None and not self.needs:
             yield from self.changed("without the key table", "read", "fit")
         if self.fit and self.fit.graph is not None:
-            yield from self.fit.changed("with a whole graph", "max_parents", at=("fit",))
+            keys = ("max_parents", "tiers", "no_causes", "no_effects")
+            yield from self.fit.changed("with a whole graph", *keys, at=("fit",))
         if self.random and self.random.has_own_graph:
             yield from self.random.changed("with your own graph", "n_variables", at=("random",))
         if self.random and (self.target or NO_TARGET).lower() == NO_TARGET:

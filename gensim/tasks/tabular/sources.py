@@ -82,7 +82,9 @@ def model_and_target(
             from causal_gensim.real_tables.fitting import fit_table
 
             table = real_table(recipe, origin)
-            options = {key: _edges(value, origin, "fit", key) for key, value in recipe.fit or ()}
+            options = dict(recipe.fit or ())
+            for key in options.keys() & {"graph", "required", "forbidden", "knowledge"}:
+                options[key] = _edges(options[key], origin, "fit", key)
             model = fit_table(table, seed=stream.seed, **options)
             measure = partial(stored_fidelity.fidelity_content, table, stream.seed, options)
             records[stored_fidelity.FILE] = measure
