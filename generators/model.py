@@ -28,6 +28,7 @@ from causal_gensim.generators.mechanisms.base import (
     variable_names,
 )
 from causal_gensim.generators.mechanisms.labels import as_mapping
+from causal_gensim.generators.ranges import warn_outside_range
 from causal_gensim.noise.errors import ModelError, located, match, unknown
 from causal_gensim.noise.records import whole
 from causal_gensim.noise.streams import MAX_ROWS, PILOT, Stream
@@ -170,7 +171,7 @@ class Model:
         """Return the model with each named variable held at a value, or otherwise manipulated.
 
         Only those variables and their descendants change: samples of the two models with one seed
-        are counterfactual twins.
+        are counterfactual twins. A clamp outside a fitted variable's real range logs a warning.
         """
         if not (changed := self._after(manipulations)):
             return self
@@ -202,6 +203,7 @@ class Model:
         for name, action in actions.items():
             with located(f"variable {name!r}"):
                 changed[name] = action.apply(self.mechanisms[name], laws.get(name))
+                warn_outside_range(self, name, action)
         return changed
 
     def sample(

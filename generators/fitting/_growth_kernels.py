@@ -29,7 +29,7 @@ def _principal_order(counts: Array, total: Array, order: Array) -> None:
             places[b] += weights[b] * offsets[b, c] ** 2
     start = places.argmax()
     for b in range(order.size):
-        places[b] = b == start
+        places[b] = 1.0 if b == start else 0.0
     for _ in range(4):
         direction[:] = 0
         for b in range(order.size):
@@ -52,12 +52,15 @@ def _best_split(counts: Array, total: Array, nominal: bool, xlogx: Array) -> Any
     size, order, filled = total.sum(), np.empty(_BINS, np.int64), 0
     for b in range(_BINS):
         order[filled] = b
-        filled += counts[b].sum() > 0
+        if counts[b].sum() > 0:
+            filled += 1
     if nominal and filled > 2:
         _principal_order(counts, total, order[:filled])
     parent, present = -xlogx[size], 0
     for count in total:
-        parent, present = parent + xlogx[count], present + (count > 0)
+        parent += xlogx[count]
+        if count > 0:
+            present += 1
     left, taken, bits, best, best_bits = np.zeros_like(total), 0, 0, -np.inf, 0
     for b in order[: filled - 1]:
         gain = 0.0

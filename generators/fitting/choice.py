@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from causal_gensim.generators.fitting.extrapolation import state_trends, value_trends
 from causal_gensim.generators.fitting.regressions import LinearFit, SoftmaxFit
 from causal_gensim.generators.fitting.trees import TreeFit
 from causal_gensim.generators.fitting.variables import Variable
@@ -56,15 +57,25 @@ def fit_mechanism(child: Variable, options: Options, trial: Trial) -> Mechanism:
         value: Mechanism = Constant(float(child.distinct[0]))
     else:
         value = _continuous(child, options, trial, rng, taken)
-    plain = missing is None and child.decimals is None
-    return value if plain else Recorded(value, decimals=child.decimals, missing=missing)
+    parents = [parent for parent in options.candidates if parent.name in value.parents]
+    trends = tuple(value_trends(child, parents, value, trial.stream))
+    return Recorded(
+        value,
+        decimals=child.decimals,
+        missing=missing,
+        trends=trends,
+        bounds=child.bounds if trends else None,  # Only a trend can reach them.
+        fitted_range=(child.distinct[0], child.distinct[-1]),
+    )
 
 
 def copy_of(original: Variable) -> Mechanism:
     """Return the mechanism of a column that repeats another."""
     if original.states is None:
         copy = Linear({original.name: 1}, noise=Normal(sd=0))
-        return Recorded(copy, decimals=0) if original.decimals == 0 and original.complete else copy
+        decimals = 0 if original.decimals == 0 and original.complete else None
+        ends = original.distinct[0], original.distinct[-1]
+        return Recorded(copy, decimals=decimals, fitted_range=ends)
     identity = np.eye(len(original.states))
     return Table(states=original.states, parents=(original.name,), probabilities=identity)
 
@@ -85,10 +96,14 @@ def _continuous(
 ) -> Mechanism:
     linear, rows = LinearFit(child, options.linear, rng), np.flatnonzero(child.known)
     pool = options.candidates if options.thorough else options.linear
-    most, toll = options.most, math.log(len(rows))
-    rival = _WORTH_TRYING * linear.gain + toll if options.thorough else 1.5 * linear.gain + 4 * toll
+    most, penalty = options.most, math.log(len(rows))
+    min_gain = (
+        _WORTH_TRYING * linear.gain + penalty
+        if options.thorough
+        else 1.5 * linear.gain + 4 * penalty
+    )
     tree = TreeFit(
-        child.bins, rows, pool, required=options.required, most=most, held=taken, rival=rival
+        child.bins, rows, pool, required=options.required, most=most, held=taken, min_gain=min_gain
     )
     if _tree_wins(tree, linear, options, rng):
         return _from_ranks(tree, child)
@@ -99,14 +114,20 @@ def _continuous(
     misses[rows] = linear.residuals
     rest, held = Variable(child.name, misses, None), {*taken, *linear.parents}
     tree = TreeFit(
-        rest.bins, rows, pool, most=most, held=held, rival=toll, toll=_NEW_PARENT * len(rows)
+        rest.bins,
+        rows,
+        pool,
+        most=most,
+        held=held,
+        min_gain=penalty,
+        parent_penalty=_NEW_PARENT * len(rows),
     )
     return linear.mechanism(trial, _from_ranks(tree, rest) if tree.parents else None)
 
 
 def _from_ranks(tree: TreeFit, child: Variable) -> Mechanism:
     ranks = tree.mechanism(edges=child.bin_edges.round(7))
-    return PostNonlinear(ranks, child.quantile_map(np.array([0.0, 1.0])))
+    return PostNonlinear(ranks, child.quantile_map(np.array([0.0, 1.0]), tails=True))
 
 
 def _discrete(child: Variable, options: Options, rng: np.random.Generator) -> Mechanism:
@@ -122,7 +143,9 @@ def _discrete(child: Variable, options: Options, rng: np.random.Generator) -> Me
     if not tree.parents:
         return Table(states=states, probabilities=child.counts / len(rows))
     shares = child.counts / np.bincount(child.bin_of, child.counts).clip(1)[child.bin_of]
-    made: Tree = tree.mechanism((child.bin_of, shares), states=states)
+    made: Tree = tree.mechanism(
+        (child.bin_of, shares), states=states, trends=state_trends(child, tree.parents)
+    )
     return made
 
 
@@ -142,7 +165,9 @@ def _tree_wins(
     for fold in np.array_split(np.arange(len(order)), 3):
         if sum(map(len, leads)) < _HELD_OUT_ROWS:
             train, test = np.delete(order, fold), order[fold]
-            ours, theirs = (np.log(fit.lifts(train, test) + 0.02) for fit in (tree, other))
+            ours, theirs = (
+                np.log(fit.likelihood_ratios(train, test) + 0.02) for fit in (tree, other)
+            )
             leads.append(ours - theirs)
     lead = np.concatenate(leads)
     return bool(lead.mean() > -lead.std() / np.sqrt(len(lead)))

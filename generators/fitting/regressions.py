@@ -7,6 +7,7 @@ from typing import Any, final
 import numpy as np
 from scipy.special import ndtr, ndtri, softmax
 
+from causal_gensim.generators.fitting.extrapolation import extended_score, state_trends
 from causal_gensim.generators.fitting.variables import Variable
 from causal_gensim.generators.layout import Column
 from causal_gensim.generators.mechanisms.base import Mechanism
@@ -70,7 +71,7 @@ class LinearFit(_Regression):
         residuals = (y - x @ coefficients) / np.sqrt(1 - leverage.clip(max=0.9))
         return _rounded(coefficients), _rounded(residuals)
 
-    def lifts(self, train: Column, test: Column) -> Floats:
+    def likelihood_ratios(self, train: Column, test: Column) -> Floats:
         """Return how many times likelier each test row's value is than under the marginal."""
         coefficients, residuals = self._solve(train)
         shares = self.child.slices[:, test]
@@ -87,7 +88,7 @@ class LinearFit(_Regression):
         """
         if not (self.parents or noise):
             scores = ndtri((np.arange(trial.rows) + 0.5) / trial.rows)
-            return PostNonlinear(Linear(), self.child.quantile_map(scores))
+            return PostNonlinear(Linear(), self.child.quantile_map(scores, tails=True))
         count = min(len(self.residuals), _RESIDUALS)
         places = (np.arange(count) + 0.5) * (len(self.residuals) / count) - 0.5
         kept = np.interp(places, np.arange(len(self.residuals)), np.sort(self.residuals)).round(4)
@@ -96,9 +97,8 @@ class LinearFit(_Regression):
             intercept=self.coefficients[0],
             noise=noise or Empirical(kept, smooth=True),
         )
-        return PostNonlinear(
-            linear, self.child.quantile_map(np.sort(trial.run(self.child.name, linear)))
-        )
+        latents = np.sort(trial.run(self.child.name, linear))
+        return PostNonlinear(linear, self.child.quantile_map(latents, tails=True))
 
 
 @final
@@ -123,7 +123,7 @@ class SoftmaxFit(_Regression):
                 break
         return _rounded(coefficients.T)
 
-    def lifts(self, train: Column, test: Column) -> Floats:
+    def likelihood_ratios(self, train: Column, test: Column) -> Floats:
         shares, states = (
             softmax(self.design[test] @ self._solve(train), axis=1),
             self.child.values[test],
@@ -135,4 +135,8 @@ class SoftmaxFit(_Regression):
     def mechanism(self) -> Mechanism:
         coefficients = self._solve(slice(None))
         states = self.child.states or ()
-        return Softmax(**self._terms(coefficients), states=states, intercepts=coefficients[0])
+        terms, trends = self._terms(coefficients), state_trends(self.child, self.parents)
+        for parent in self.parents:
+            if sides := [side for name, side, *_ in trends if name == parent.name]:
+                terms["inputs"][parent.name] = extended_score(parent, sides)
+        return Softmax(**terms, states=states, intercepts=coefficients[0])

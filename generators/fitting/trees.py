@@ -23,8 +23,8 @@ _MOST_PARENTS = 6  # More would make a tree slow to sample.
 class TreeFit:
     """A tree for `classes` in `rows`, on the candidates without which it is clearly worse.
 
-    If at best it gains less log likelihood than `rival`, it is not worth refining and gets none.
-    The parents `held` are free: the variable has them anyway. Others pay `toll` more.
+    If at best it gains less log likelihood than `min_gain`, it is not worth refining and gets none.
+    The parents `held` are free: the variable has them anyway. Others pay `parent_penalty` more.
     """
 
     def __init__(
@@ -36,8 +36,8 @@ class TreeFit:
         required: Collection[Variable] = (),
         most: int,
         held: Collection[Variable] = (),
-        rival: float = 0,
-        toll: float = 0,
+        min_gain: float = 0,
+        parent_penalty: float = 0,
     ) -> None:
         self.classes, self.rows, self.candidates = classes, rows, candidates
         self.bins = np.array([c.bins for c in candidates], np.uint8).reshape(-1, len(classes))
@@ -45,13 +45,13 @@ class TreeFit:
         needed = np.array([c in required for c in candidates], np.bool_)
         self.use = np.ones(len(candidates), np.int8)
         gains = self._grow(self.use, rows)[2]
-        if gains.sum() < rival and not needed.any():
+        if gains.sum() < min_gain and not needed.any():
             gains[:] = 0
         self.free = np.array([c in held for c in candidates], np.bool_)
-        self._select(gains, needed, most - len(held), toll)
+        self._select(gains, needed, most - len(held), parent_penalty)
         self.nodes, self.totals, _ = self._grow(self.use, rows)
         if (unused := needed & ~np.isin(np.arange(len(needed)), self.nodes[:, 0])).any():
-            self.use[needed] = 1 + unused[needed]
+            self.use[needed] = np.where(unused[needed], 2, 1)
             self.nodes, self.totals, _ = self._grow(self.use, rows)
             if not set(np.flatnonzero(needed)) <= set(self.nodes[:, 0]):
                 self.use[needed] = 2
@@ -62,8 +62,8 @@ class TreeFit:
         table = _xlogx(len(self.classes))
         return kernels(_KERNELS).grow(self.bins, self.nominal, use, self.classes, rows, table)
 
-    def _select(self, gains: Floats, needed: Column, room: int, toll: float) -> None:
-        """Drop the least useful parent until few enough are left, and each is worth its toll."""
+    def _select(self, gains: Floats, needed: Column, most_new: int, parent_penalty: float) -> None:
+        """Drop the least useful parent until few enough are left, and each is worth its penalty."""
         gains[needed] = np.inf
         self.use[np.argsort(-gains, kind="stable")[_MOST_PARENTS + 1 :]] = 0
         self.use[gains <= 0] = 0
@@ -71,19 +71,19 @@ class TreeFit:
         if not self.use.any():
             return
         score = self._grow(self.use, self.rows)[2].sum()
-        tolls = math.log(len(self.rows)) + np.where(self.free, 0, toll)
+        penalties = math.log(len(self.rows)) + np.where(self.free, 0, parent_penalty)
         while len(optional := np.flatnonzero(self.use & ~needed)):
-            if crowded := (self.use & ~self.free).sum() > room:
+            if crowded := (self.use & ~self.free).sum() > most_new:
                 optional = optional[~self.free[optional]]
             trials = [np.where(np.arange(len(needed)) == f, 0, self.use) for f in optional]
             scores = [self._grow(use, self.rows)[2].sum() for use in trials]
-            margins = np.add(scores, tolls[optional]) - score
+            margins = np.add(scores, penalties[optional]) - score
             fits = not crowded and self.use.sum() <= _MOST_PARENTS
             if not trials or (fits and margins.max() < 0):
                 return
             self.use, score = trials[margins.argmax()], scores[margins.argmax()]
 
-    def lifts(self, train: Column, test: Column) -> Floats:
+    def likelihood_ratios(self, train: Column, test: Column) -> Floats:
         """Return how many times likelier each test row's class is than under the marginal.
 
         Both arguments are positions in `rows`.

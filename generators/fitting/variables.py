@@ -14,6 +14,9 @@ from causal_gensim.noise.records import Floats
 MAX_BINS = 32
 _MAX_DUMMIES = 7
 _KNOT_LEVELS = np.array([0, *ndtr(np.linspace(-2, 2, 5)), 1 - 1e-9])
+_TAIL_ROWS = 8
+_TAIL_KNOTS = np.array([[0.6, 0.5], [0.22, 1.5], [0.0, 3.5]])
+"""An exponential tail in three pieces: the share of it that lies past each distance."""
 
 
 def coded(column: Any) -> tuple[Column, States | None]:
@@ -46,7 +49,50 @@ class Variable:
 
     @property
     def constant(self) -> bool:
-        return int(np.count_nonzero(self.counts)) + (not self.complete) < 2
+        return int(np.count_nonzero(self.counts)) < (2 if self.complete else 1)
+
+    @cached_property
+    def sd(self) -> float:
+        return float(self.values[self.known].std())
+
+    @cached_property
+    def standardised(self) -> Floats:
+        """The values with mean 0 and standard deviation 1, and 0 where they are missing."""
+        return np.where(self.known, (self.values - self.values[self.known].mean()) / self.sd, 0)
+
+    @cached_property
+    def rising(self) -> Column:
+        """The known rows, in the order of their values."""
+        return np.argsort(self.values, kind="stable")[: self.counts.sum()]
+
+    @cached_property
+    def tail_scales(self) -> tuple[float, float]:
+        """The mean distance by which the lowest few values, and the highest, pass the next one."""
+        values = self.values[self.rising]
+        count = max(min(_TAIL_ROWS, len(values) // 4), 1)
+        lowest, highest = values[: count + 1], values[-count - 1 :]
+        return float((lowest[-1] - lowest).sum() / count), float(
+            (highest - highest[0]).sum() / count
+        )
+
+    @cached_property
+    def bounds(self) -> tuple[float | None, float | None]:
+        """The least and the greatest possible value, where the real ones show them.
+
+        A pile of values at an end is a floor or a ceiling. What is never negative stays so. So does
+        what comes close to 0 from below, or is a share that comes close to 1 or 100.
+        """
+        least, greatest = float(self.distinct[0]), float(self.distinct[-1])
+        low = 0.0 if least >= 0 else None
+        if _piled(self.counts):
+            low = least
+        if _piled(self.counts[::-1]):
+            return low, greatest
+        for high in (1.0, 100.0) if least >= 0 else (0.0,):
+            reach = np.clip(2 * self.tail_scales[1], 0.02 * high, 0.1 * (high - min(least, 0)))
+            if 0 <= high - greatest <= reach:
+                return low, high
+        return low, None
 
     @cached_property
     def decimals(self) -> int | None:
@@ -137,11 +183,12 @@ class Variable:
         )
         return np.asarray(cuts[[upper - 1, upper]])
 
-    def quantile_map(self, latents: Floats) -> Curve:
+    def quantile_map(self, latents: Floats, *, tails: bool = False) -> Curve:
         """Return the curve that gives the sorted sample `latents` this variable's marginal.
 
         Where nearly every value recurs, as in heaped amounts, it gives only the real values.
         Otherwise it runs smoothly between a few quantiles, and keeps only the spikes exactly.
+        With `tails`, it passes each end of the real values as often as a new real value would.
         """
         size, shares = int(self.counts.sum()), self.counts / self.counts.sum()
         steps = np.count_nonzero(self.counts == 1) < 0.1 * size or len(self.distinct) < 3
@@ -162,8 +209,34 @@ class Variable:
             levels = np.concatenate([[0], middles, starts, self.ends[spikes], [1]])
             order = np.lexsort((self.distinct[places], levels.round(12)))
             levels, heights = levels[order], self.distinct[places][order]
+        if tails:
+            levels, heights = self._with_tails(levels, heights, steps=bool(steps))
         x = np.interp(levels, np.linspace(0, 1, len(latents)), latents).round(7)
         # Knots must rise, also across a jump.
         return Curve(
             (np.maximum.accumulate(x) + 1e-9 * np.arange(len(x))).round(9), heights, bool(steps)
         )
+
+    def _with_tails(self, levels: Floats, heights: Floats, *, steps: bool) -> tuple[Floats, Floats]:
+        """Add an exponential tail to each end of a quantile function, short of any bound."""
+        size, (shares, distances) = int(self.counts.sum()), _TAIL_KNOTS.T
+        outside, tails = 1 / (size + 1), []
+        for end, scale, bound in zip(heights[[0, -1]], self.tail_scales, self.bounds, strict=True):
+            tail = scale * distances
+            if bound is not None and scale > 0:
+                tail *= abs(bound - end) / (tail + abs(bound - end))
+            tails.append(tail)
+        inner = ((levels * size + 0.5) * outside).clip(outside, 1 - outside)
+        lower, upper = heights[0] - tails[0][::-1], heights[-1] + tails[1]
+        # A step holds its height up to the next knot, so the upper tail's steps start a knot early.
+        above = np.append(1 - 1e-6, shares[:-1]) if steps else shares
+        return (
+            np.concatenate([outside * shares[::-1], inner, 1 - outside * above]),
+            np.concatenate([lower, heights, upper]),
+        )
+
+
+def _piled(counts: Column) -> bool:
+    """Say whether the first value is clearly commoner than the next few."""
+    first, beside = int(counts[0]), int(counts[1:4].max(initial=0))
+    return first >= 3 * beside + 2 or first - beside > 4 * math.sqrt(first + beside)

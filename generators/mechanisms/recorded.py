@@ -1,15 +1,16 @@
-"""Continuous variables as real tables hold them: rounded, and sometimes missing."""
+"""Continuous variables as real tables hold them: bounded, rounded, and sometimes missing."""
 
 from dataclasses import KW_ONLY
-from typing import final
+from typing import Any, final
 
 import numpy as np
 
 from causal_gensim.generators.layout import Batch, Column, Layout
-from causal_gensim.generators.mechanisms.base import Mechanism, Step, continuous_part
+from causal_gensim.generators.mechanisms.base import Mechanism, Step, continuous_part, ordered
+from causal_gensim.generators.mechanisms.trends import KERNELS, Trend, bind_trends, checked_trends
 from causal_gensim.noise.errors import ModelError
 from causal_gensim.noise.lazy import kernels
-from causal_gensim.noise.records import record, whole
+from causal_gensim.noise.records import number, record, whole
 from causal_gensim.noise.streams import Draws
 
 _MISSING_DRAWS = 16
@@ -21,12 +22,25 @@ class Recorded(Mechanism):
     """`mechanism` rounded to `decimals` places, and NaN where `missing` is in its second state.
 
     Here a gap is a value of the variable, which its children see, and not a fault of measurement.
+
+    Parameters
+    ----------
+    trends
+        ``(parent, side, start, slope)`` for each term ``slope * (parent - start)`` that is added
+        where the parent is "above" or "below" the start.
+    bounds
+        The least and the greatest value, trends included. Either may be None.
+    fitted_range
+        The least and the greatest real value. A clamp outside them gets a warning.
     """
 
     mechanism: Mechanism
     _: KW_ONLY
     decimals: int | None = None
     missing: Mechanism | None = None
+    trends: tuple[Trend, ...] | None = None
+    bounds: tuple[float | None, float | None] | None = None
+    fitted_range: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         self._set(mechanism=continuous_part("mechanism", self.mechanism))
@@ -36,6 +50,12 @@ class Recorded(Mechanism):
             self._set(missing=Mechanism.read(self.missing))
             if len(self.missing.states or ()) != 2:
                 raise ModelError("missing must be a mechanism with two states.")
+        if self.trends is not None:
+            self._set(trends=checked_trends(self.trends, self.mechanism.parents) or None)
+        if self.bounds is not None:
+            self._set(bounds=_interval("bounds", self.bounds, open_ends=True))
+        if self.fitted_range is not None:
+            self._set(fitted_range=_interval("fitted_range", self.fitted_range, open_ends=False))
 
     @property
     def parents(self) -> tuple[str, ...]:
@@ -56,9 +76,15 @@ class Recorded(Mechanism):
 
     def bind(self, layout: Layout) -> Step:
         start, decide = self.mechanism.bind(layout), self.missing and self.missing.bind(layout)
+        trends = bind_trends(self.trends, layout) if self.trends else None
+        low, high = self.bounds or (None, None)
 
         def step(batch: Batch, draws: Draws, out: Column) -> None:
             start(batch, draws, out)
+            if trends:
+                kernels(KERNELS).add_trends(batch.values, batch.low, trends, out)
+            if low is not None or high is not None:
+                np.clip(out, low, high, out=out)
             if self.decimals is not None:
                 kernels("noise._shape_kernels").round_to(out, float(10**self.decimals))
             if decide:
@@ -67,3 +93,13 @@ class Recorded(Mechanism):
                 out[absent.view(np.bool_)] = np.nan
 
         return step
+
+
+def _interval(what: str, given: Any, *, open_ends: bool) -> tuple[float | None, ...]:
+    ends = [
+        None if end is None and open_ends else number(what, end) for end in ordered(what, given)
+    ]
+    closed = [end for end in ends if end is not None]
+    if len(ends) != 2 or closed != sorted(closed):
+        raise ModelError(f"{what} is {given!r:.60}; give the least value, then the greatest.")
+    return tuple(ends)

@@ -22,6 +22,8 @@ from causal_gensim.generators.mechanisms.table import (
     rows_by_state,
     state_drawer,
 )
+from causal_gensim.generators.mechanisms.trends import KERNELS as TREND_KERNELS
+from causal_gensim.generators.mechanisms.trends import Trend, bind_trends, checked_trends
 from causal_gensim.noise.errors import ModelError, match
 from causal_gensim.noise.lazy import kernels
 from causal_gensim.noise.records import Floats, number, numbers, record, whole
@@ -45,6 +47,9 @@ class Tree(Mechanism):
         A row of probabilities for each leaf.
     states, edges
         Give one: the variable's states, or the rising ends of intervals in which it is uniform.
+    trends
+        ``(parent, side, start, slopes)``: where the parent is "above" or "below" the start, each
+        state's log odds gain its ``slope * (parent - start)``.
     """
 
     _: KW_ONLY
@@ -52,6 +57,7 @@ class Tree(Mechanism):
     leaves: Any
     states: States | None = None
     edges: Any = None
+    trends: tuple[Trend, ...] | None = None
 
     def __post_init__(self) -> None:
         if (self.states is None) == (self.edges is None):
@@ -72,13 +78,17 @@ class Tree(Mechanism):
                 "each leaf, and each split but the first, needs one branch from above."
             )
         self._set(splits=splits, leaves=leaves, states=states, edges=edges)
+        if self.trends is not None:
+            self._set(trends=checked_trends(self.trends, self.parents, outcomes) or None)
 
     @property
     def parents(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(split[0] for split in self.splits))
 
     def bind(self, layout: Layout) -> Step:
-        draw = state_drawer(normalised(self.leaves, lambda row: f" of leaf {row}"))
+        shares = normalised(self.leaves, lambda row: f" of leaf {row}")
+        draw = state_drawer(shares)
+        trends = bind_trends(self.trends, layout) if self.trends else None
         cuts = {parent: self._cuts(parent, layout) for parent in self.parents}
         answers = [_answers(split, cuts[split[0]], layout) for split in self.splits]
         diagram = cache(lambda: self._diagram(answers))
@@ -93,6 +103,9 @@ class Tree(Mechanism):
                     loops.follow_values(batch.column(parent), cuts[parent], moves, nodes[0])
             drawn = out if self.edges is None else np.empty(batch.size, np.int16)
             draw(nodes, 0, slots, strides, draws, drawn)
+            if trends:
+                redraw = kernels(TREND_KERNELS).redraw_states
+                redraw(batch.values, batch.low, trends, shares, nodes[0], draws.words(), drawn)
             if self.edges is not None:
                 loops.spread(drawn, draws.skip(1).words(), self.edges, out)
 
