@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from causal_gensim.generators.fitting.extrapolation import state_trends, value_trends
+from causal_gensim.generators.fitting.many_states import fit_many_states, scored_for
 from causal_gensim.generators.fitting.regressions import LinearFit, SoftmaxFit
+from causal_gensim.generators.fitting.state_effects import has_many_states
 from causal_gensim.generators.fitting.trees import TreeFit
 from causal_gensim.generators.fitting.variables import Variable
 from causal_gensim.generators.mechanisms.base import Mechanism
@@ -39,6 +41,11 @@ class Options(NamedTuple):
 
 def fit_mechanism(child: Variable, options: Options, trial: Trial) -> Mechanism:
     """Return the best mechanism. `trial` holds simulated values of the possible parents."""
+    if has_many_states(child):
+        return fit_many_states(
+            child, options, lambda groups, own: fit_mechanism(groups, own, trial)
+        )
+    options = scored_for(child, options)
     rng = trial.stream.generator(str(len(trial.columns)))
     if child.states is not None:
         return _discrete(child, options, rng)

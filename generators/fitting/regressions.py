@@ -37,6 +37,10 @@ class _Regression:
         for parent in self.parents:
             if parent.states is None:
                 weights[parent.name] = next(rest)
+            elif parent.state_scores is not None:
+                effects = sum(np.multiply.outer(row, next(rest)) for row in parent.state_scores)
+                rounded = np.round(effects, 5).tolist()
+                weights[parent.name] = dict(zip(parent.states, rounded, strict=True))
             else:
                 weights[parent.name] = {parent.states[k]: next(rest) for k in parent.dummies}
         inputs = {parent.name: parent.scorer for parent in self.parents if parent.states is None}

@@ -18,6 +18,7 @@ from typing import Any, final
 import numpy as np
 
 from causal_gensim.generators.fitting.knowledge import Knowledge
+from causal_gensim.generators.fitting.state_effects import has_many_states, search_design
 from causal_gensim.generators.fitting.variables import Variable
 from causal_gensim.generators.layout import Column
 from causal_gensim.noise.lazy import kernels
@@ -58,7 +59,7 @@ class Search:
         }
         self.barred = knowledge.barred_causes(self.names)
         self.tiers = _tiers(self.names, knowledge)
-        parts = [_embedding(variable) for variable in variables]
+        parts = [_embedding(variable, search_design(variable, variables)) for variable in variables]
         self.cells, self.sizes = np.concatenate(parts), np.array([len(part) for part in parts])
         self.firsts = np.cumsum(self.sizes) - self.sizes
         count = len(parts)
@@ -67,6 +68,8 @@ class Search:
         self.name_ranks = np.argsort(np.argsort(self.names, kind="stable"))
         # Start with the hubs, those most related to all the rest, so that the rest hang from them.
         hubs = np.add.reduceat(_squared_correlations(self.cells), self.firsts) / self.sizes
+        # A town is likelier a cause than an effect, and is fitted better as one.
+        hubs[[has_many_states(variable) for variable in variables]] = np.inf
         self.ranks = np.argsort(np.lexsort((self.name_ranks, -hubs))).astype(np.float64)
         # The variables in tiers share out their places among themselves, tier by tier.
         listed = [v for tier in self.tiers for v in sorted(tier, key=self.ranks.__getitem__)]
@@ -271,9 +274,9 @@ def _tiers(names: Sequence[str], knowledge: Knowledge) -> list[list[int]]:
     return [tiers[number] for number in sorted(tiers)]
 
 
-def _embedding(variable: Variable) -> Floats:
+def _embedding(variable: Variable, design: Floats) -> Floats:
     """Return orthonormal, centred rows that span a variable's design and its pattern of gaps."""
-    rows = variable.design if variable.complete else np.vstack([variable.design, variable.known])
+    rows = design if variable.complete else np.vstack([design, variable.known])
     rows = rows - rows.mean(axis=1, keepdims=True)
     for k, row in enumerate(rows):  # Gram-Schmidt, which needs no BLAS.
         for earlier in rows[:k]:

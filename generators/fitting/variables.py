@@ -33,6 +33,9 @@ def coded(column: Any) -> tuple[Column, States | None]:
 class Variable:
     """`values` are numbers, with NaN for missing, or with `states` the numbers of states."""
 
+    state_scores: Floats | None = None
+    """Where the design has scores in place of indicators: each of its rows' value in each state."""
+
     def __init__(self, name: str, values: Column, states: States | None) -> None:
         self.name, self.values, self.states = name, values, states
         self.known = ~np.isnan(values)

@@ -2,4 +2,14 @@
 
 # Importing a mechanism's module makes its kind known to files and recipes.
 
-__all__ = ["clamps", "continuous", "discrete", "function", "recorded", "renamed", "table", "tree"]
+__all__ = [
+    "clamps",
+    "continuous",
+    "discrete",
+    "function",
+    "grouped",
+    "recorded",
+    "renamed",
+    "table",
+    "tree",
+]

@@ -134,10 +134,11 @@ def bind_terms(
 def _effects(parent: str, given: Any, states: States, units: int) -> Floats:
     effects = np.zeros((len(states), units))
     if isinstance(given, Mapping):
-        labels = [match(f"state of {parent}", label, states) for label in given]
+        places = {state: k for k, state in enumerate(states)}
+        labels = [s if s in places else match(f"state of {parent}", s, states) for s in given]
         refuse_repeats(f"the weights of {parent!r}", labels)
         for label, effect in zip(labels, given.values(), strict=True):
-            effects[states.index(label)] = effect
+            effects[places[label]] = effect
     elif all(isinstance(state, int) for state in states):
         effects += np.outer(np.array(states, np.float64), given)
     else:
