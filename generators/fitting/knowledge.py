@@ -13,7 +13,7 @@ import numpy as np
 
 from causal_gensim.generators.graphs import causal_order, parents_from
 from causal_gensim.generators.layout import Column
-from causal_gensim.noise.errors import ModelError, located, match
+from causal_gensim.noise.errors import ModelError, match
 
 Edge = tuple[str, str]
 
@@ -166,15 +166,10 @@ class Columns:
         graph = parents_from(() if given is None else given)
         return frozenset((self.one(c), self.one(effect)) for effect in graph for c in graph[effect])
 
-    def tiers(self, groups: Iterable[tuple[int, Any]]) -> dict[str, int]:
-        """Return each column's tier, from pairs of a tier's number and its names."""
-        found: dict[str, int] = {}
-        for number, names in groups:
-            with located(f"tier {number}"):
-                for name in sorted(self.group(names)):
-                    if found.setdefault(name, number) != number:
-                        raise ModelError(f"{name} is also in tier {found[name]}. Keep it in one.")
-        return found
+    def add_to_tier(self, tiers: dict[str, int], number: int, given: Any) -> None:
+        for name in sorted(self.group(given)):
+            if tiers.setdefault(name, number) != number:
+                raise ModelError(f"{name} is also in tier {tiers[name]}. Keep it in one.")
 
 
 def _matches(pattern: str, text: str) -> bool:

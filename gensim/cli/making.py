@@ -1,6 +1,7 @@
 """The commands that make data and models."""
 
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +11,7 @@ import causal_gensim as cg
 from causal_gensim.cli.app import Force, Scheduler, Seed, Workers, app
 from causal_gensim.cli.display import print_table
 from causal_gensim.cli.results import print_all, task_at
-from causal_gensim.noise.errors import GensimError, hushed, listing, located
+from causal_gensim.noise.errors import GensimError, listing, located
 from causal_gensim.presets import preset_names, preset_summary, preset_text
 from causal_gensim.reports.progress import reporter
 
@@ -125,6 +126,10 @@ def fit(
     fidelity: Annotated[
         bool, typer.Option(help="Fit half the rows again, and compare with the other half.")
     ] = True,
+    report: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.html", help="Also write the fidelity and the graph as a page."),
+    ] = None,
     force: Force = False,
 ) -> None:
     """Learn a causal model from a real table.
@@ -135,13 +140,14 @@ def fit(
     from causal_gensim.formats.outputs import check_file, output_file
     from causal_gensim.formats.tables import describe_types, load_table
     from causal_gensim.formats.text import write_text
-    from causal_gensim.generators.fitting.learning import MIN_ROWS
+    from causal_gensim.real_tables.fidelity import graph_of, measured, report_path, write_report
     from causal_gensim.real_tables.fitting import fit_table
     from causal_gensim.recipes.loading import load_settings
     from causal_gensim.tasks.tabular.recipe import FitSettings
 
     wanted, path = load_settings(settings or (), FitSettings, "--set"), json_path(out)
     check_file(path, force=force)
+    page = None if report is None else report_path(report, force=force)
     real = load_table(table, target, **dict(wanted.read))
     print(describe_types(real.types), file=sys.stderr)
     model = fit_table(real, seed=seed, **dict(wanted.fit))
@@ -152,13 +158,28 @@ def fit(
     if real.target is not None:
         print(f"Causes of {real.target}: {listing(graph.predecessors(real.target)) or 'none'}")
         print(f"Effects of {real.target}: {listing(graph.successors(real.target)) or 'none'}")
-    if fidelity and len(real.frame) >= 2 * MIN_ROWS:
-        from causal_gensim.real_tables.fidelity import compare
+    drawn = graph_of(real, model, dict(wanted.fit))
+    if count := drawn["n_undirected"]:
+        print(f"The data cannot tell the direction of {count:,} of the edges. See fit.tiers.")
+    figures: Mapping[str, Any] = {"verdict": "Fidelity was not measured."}
+    if fidelity:
+        figures = measured(real, seed, dict(wanted.fit))
+        _print_fidelity(figures)
+    if page:
+        write_report(page, figures, drawn, force=force)
+        print(f"Wrote {page}.", file=sys.stderr)
 
-        with hushed():  # It has all been said once.
-            report: dict[str, Any] = dict(compare(real, seed, dict(wanted.fit)))
-        *figures, (_, verdict) = report.items()
-        rows = [(key.replace("_", " ").capitalize(), *pair.values()) for key, pair in figures]
+
+def _print_fidelity(report: Mapping[str, Any]) -> None:
+    print()
+    rows = [
+        (key.replace("_", " ").capitalize(), own["simulated"], own["real"], own.get("floor", ""))
+        for key, own in report.items()
+        if key != "verdict"
+    ]
+    if rows:
+        print_table([("Against unseen real rows", "Simulated", "Real", "Floor"), *rows])
+    print(report["verdict"])
+    if "broken_rules" in report:
         print()
-        print_table([("Against unseen real rows", "Simulated", "Real"), *rows])
-        print(verdict)
+        print_table([("Rule", "Drawn rows that break it"), *report["broken_rules"]["each"].items()])

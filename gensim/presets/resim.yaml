@@ -16,6 +16,12 @@ fit:
   graph:                    # a whole graph: [[cause, effect], ...] or a CSV with those columns
   required:                 # or edges that the search must include
   forbidden:                # and must leave out
+  tiers:                    # in the order of time, such as [[Age, Sex], [Smoking], [Cancer]]
+  no_causes:                # columns that get no parents
+  no_effects:               # columns that get no children
+  knowledge:                # a knowledge file of Tetrad's
+  rules:                    # rules to add, such as ["remodelled >= built"]
+  drop_rules:               # found rules to leave out
 train_rows: 500
 test_rows: 20000
 one_hot: false              # true gives each category a 0/1 column

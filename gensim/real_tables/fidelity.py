@@ -1,6 +1,7 @@
 """`fidelity`: how like a real table its re-simulation is, judged on rows that the fit never saw."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -10,15 +11,19 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.metrics import pairwise_distances_argmin_min, roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
+from causal_gensim.formats.outputs import check_file, output_file
 from causal_gensim.formats.tables import RealTable, load_table
+from causal_gensim.formats.text import PathLike, as_path, write_text
 from causal_gensim.generators.engine import in_order, thread_count
 from causal_gensim.generators.fitting.learning import MIN_ROWS
+from causal_gensim.generators.model import Model
 from causal_gensim.metrics.predictions import multiclass_auc, paired, r_squared
-from causal_gensim.noise.errors import ModelError
+from causal_gensim.noise.errors import GensimError, ModelError, hushed
 from causal_gensim.noise.records import Floats
 from causal_gensim.noise.streams import Stream
-from causal_gensim.real_tables.fitting import fit_table
-from causal_gensim.reports.results import Fidelity
+from causal_gensim.real_tables.directions import fitted_graph
+from causal_gensim.real_tables.fitting import fit_table, knowledge_of
+from causal_gensim.reports.results import Fidelity, FittedGraph
 
 MAX_ROWS = 5000
 """Of each kind, in the comparisons; the fit itself sees a whole half."""
@@ -29,18 +34,71 @@ _FOREST = {"n_estimators": 100, "min_samples_leaf": 3, "random_state": 0}
 
 
 def fidelity(
-    table: Any, *, target: Any = None, seed: int | None = None, **options: Any
+    table: Any,
+    *,
+    target: Any = None,
+    seed: int | None = None,
+    report: PathLike | None = None,
+    force: bool = False,
+    **options: Any,
 ) -> Fidelity:
     """Fit half of a table as `fit` would, and compare drawn rows with the other half.
+
+    Parameters
+    ----------
+    report
+        An .html file to write as well. It also draws the graph that `fit` gives the whole table.
+    force
+        Replace that file if it exists.
 
     Returns
     -------
     dict
         Each figure as ``{"simulated": x, "real": y}``, where `real` puts the fitted half in the
         place of the drawn rows and so shows what perfection would score. docs/resimulation.md
-        defines them. ``"verdict"`` says what they mean.
+        defines them. ``"detection"`` also has its ``"floor"``, ``"broken_rules"`` has a share for
+        ``"each"`` rule, and ``"verdict"`` says what they mean.
     """
-    return compare(load_table(table, target), seed, options)
+    path = None if report is None else report_path(report, force=force)
+    figures = compare(real := load_table(table, target), seed, options)
+    if path:
+        with hushed():
+            graph = graph_of(real, fit_table(real, seed=seed, **options), options)
+        write_report(path, figures, graph, force=force)
+    return figures
+
+
+def measured(table: RealTable, seed: int | None, options: dict[str, Any]) -> Mapping[str, Any]:
+    """Return the fidelity of a table that has just been fitted; if it has none, only a verdict."""
+    try:
+        with hushed():  # The fit of the whole table has said it all.
+            return compare(table, seed, options)
+    except GensimError as error:  # Half of a table may be too little to fit.
+        return {"verdict": f"Fidelity was not measured: {error}"}
+
+
+def graph_of(table: RealTable, model: Model, options: Mapping[str, Any]) -> FittedGraph:
+    return fitted_graph(model, table.target, knowledge_of(table.frame.columns, options))
+
+
+def report_path(given: PathLike, *, force: bool) -> Path:
+    """Return where a report goes, if it may be written there."""
+    if (path := as_path(given)).suffix.lower() != ".html":
+        raise GensimError(f"{path}: the report is a web page. End its name in .html.")
+    check_file(path, force=force)
+    return path
+
+
+def write_report(
+    path: Path, figures: Mapping[str, Any], graph: FittedGraph, *, force: bool
+) -> None:
+    from causal_gensim.reports.fidelity_pages import fidelity_section, graph_section
+    from causal_gensim.reports.pages import page
+
+    lead = "How like the real table the rows of its fitted model are."
+    text = page("Fidelity report", lead, [fidelity_section(figures), graph_section(graph)])
+    with output_file(path, force=force) as new:
+        write_text(new, text)
 
 
 def compare(table: RealTable, seed: int | None, options: dict[str, Any]) -> Fidelity:
@@ -54,10 +112,8 @@ def compare(table: RealTable, seed: int | None, options: dict[str, Any]) -> Fide
         order = order[np.argsort(_coded(frame, frame[[target]])[order, 0], kind="stable")]
     seen, held = (frame.iloc[rng.permutation(order[k::2])] for k in (0, 1))
     size = min(len(held), MAX_ROWS)
-    fitted = seen.dropna(axis=1, how="all")
-    aim = target if target is not None and seen[target].nunique() > 1 else None
-    model = fit_table(RealTable(fitted, table.types, aim), seed=stream.seed, **options)
-    drawn = model.sample(size, seed=stream.seed).reindex(columns=frame.columns)
+    model = _fit_part(table._replace(frame=seen), stream.seed, options)
+    drawn = _drawn(model, seen, size, stream.seed)
 
     known, test, simulated = (_coded(frame, rows) for rows in (seen, held[:size], drawn))
     nominal = np.array([dtype == "category" for dtype in frame.dtypes])
@@ -81,7 +137,43 @@ def compare(table: RealTable, seed: int | None, options: dict[str, Any]) -> Fide
         for key, value in figures.items():
             # A release stores these, and the last bits of a sum differ between processors.
             report.setdefault(key, {})[name] = None if value is None else round(value, 6)
+    nature = _drawn(model, seen, len(seen) + size, int(rng.integers(2**62)))
+    report["detection"]["floor"] = _floor(
+        table._replace(frame=nature), size, int(rng.integers(2**62)), options
+    )
     return cast("Fidelity", report | {"verdict": _verdict(report)})
+
+
+def _fit_part(part: RealTable, seed: int, options: dict[str, Any]) -> Model:
+    """Fit some of a table's rows, in which a column may be empty and the target constant."""
+    frame, target = part.frame, part.target
+    empty = {n: 0.0 for n, cells in frame.items() if cells.dtype == float and cells.isna().all()}
+    aim = target if target is not None and frame[target].nunique() > 1 else None
+    return fit_table(part._replace(frame=frame.fillna(empty), target=aim), seed=seed, **options)
+
+
+def _drawn(model: Model, fitted: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:
+    """Return rows of a model with the types, and the empty columns, of those it was fitted to."""
+    rows, columns = model.sample(size, seed=seed), dict[str, Any]()
+    for name, real in fitted.items():
+        if real.dtype == "category":
+            codes = real.dtype.categories.get_indexer(rows[name].to_numpy(object))
+            columns[name] = pd.Categorical.from_codes(codes, dtype=real.dtype)
+        else:
+            columns[name] = rows[name].to_numpy(float) if real.count() else np.full(size, np.nan)
+    return pd.DataFrame(columns)
+
+
+def _floor(nature: RealTable, size: int, seed: int, options: dict[str, Any]) -> float | None:
+    """Return the detection score of a refit to a model's own rows, of which `size` are held out."""
+    held, seen = nature.frame[:size], nature.frame[size:]
+    try:
+        with hushed():
+            model = _fit_part(nature._replace(frame=seen), seed, options)
+    except GensimError:  # Such as a required edge whose cause happens not to vary.
+        return None
+    drawn = _drawn(model, seen, size, seed)
+    return round(_detection(_coded(nature.frame, drawn), _coded(nature.frame, held)), 6)
 
 
 def _coded(real: pd.DataFrame, rows: pd.DataFrame) -> Any:
@@ -92,6 +184,7 @@ def _coded(real: pd.DataFrame, rows: pd.DataFrame) -> Any:
             columns.append(real[name].dtype.categories.get_indexer(column.to_numpy(object)))
         else:
             values, known = column.to_numpy(float), np.sort(real[name].dropna())
+            known = known if len(known) else np.zeros(1)  # A drawn column can be all gaps.
             distinct, counts = np.unique(known, return_counts=True)
             ranks = np.interp(values, distinct, (np.cumsum(counts) - counts / 2) / len(known))
             columns.append(np.where(np.isnan(values), -1, ranks))

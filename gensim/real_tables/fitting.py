@@ -5,10 +5,11 @@ from typing import Any
 
 from causal_gensim.formats.graphs import own_graph
 from causal_gensim.formats.tables import RealTable, load_table
+from causal_gensim.formats.tetrad_knowledge import read_knowledge
 from causal_gensim.generators.fitting.knowledge import Columns, Knowledge
 from causal_gensim.generators.fitting.learning import learn_model
 from causal_gensim.generators.model import Model
-from causal_gensim.noise.errors import ModelError, located, match
+from causal_gensim.noise.errors import ModelError, located, unknown
 
 
 def fit(
@@ -23,6 +24,7 @@ def fit(
     tiers: Any = None,
     no_causes: Any = None,
     no_effects: Any = None,
+    knowledge: Any = None,
     rules: Any = None,
     drop_rules: Any = None,
 ) -> Model:
@@ -51,6 +53,8 @@ def fit(
     no_causes, no_effects
         Columns that get no parents, and columns that get no children. Here and in `tiers`, ``*``
         in a name stands for any text.
+    knowledge
+        The path of a knowledge file of Tetrad's. It adds to the options above.
     """
     return fit_table(
         load_table(table, target),
@@ -62,6 +66,7 @@ def fit(
         tiers=tiers,
         no_causes=no_causes,
         no_effects=no_effects,
+        knowledge=knowledge,
         rules=rules,
         drop_rules=drop_rules,
     )
@@ -80,7 +85,7 @@ def fit_table(
         table.frame,
         target=table.target,
         max_parents=max_parents,
-        knowledge=knowledge_of(table.frame.columns, **known),
+        knowledge=knowledge_of(table.frame.columns, known),
         search=known.get("graph") is None,
         seed=seed,
         rules=rules,
@@ -88,23 +93,32 @@ def fit_table(
     )
 
 
-def knowledge_of(names: Iterable[str], *, graph: Any = None, **given: Any) -> Knowledge:
+def knowledge_of(names: Iterable[str], options: Mapping[str, Any]) -> Knowledge:
     """Return what the options of `fit` say about the graph of a table with these columns."""
-    columns = Columns(names)
+    columns, graph = Columns(names), options.get("graph")
     readers: dict[str, Any] = {
         "required": lambda edges: columns.edges(own_graph(edges)),
         "forbidden": lambda edges: columns.edges(own_graph(edges)),
         "tiers": lambda tiers: _tiers(tiers, columns),
         "no_causes": columns.group,
         "no_effects": columns.group,
+        "knowledge": lambda path: read_knowledge(path, columns),
     }
     parts = {}
-    for key, value in given.items():
-        read = readers[match("option", key, readers)]
-        if value is not None:
+    for key, value in options.items():
+        if key not in (known := [*readers, "graph", "max_parents", "rules", "drop_rules"]):
+            raise ModelError(unknown("option", key, known))
+        if key in readers and value is not None:
             with located(key):
-                parts[key] = read(value)
+                parts[key] = readers[key](value)
     if graph is None:
+        for key, filed in parts.pop("knowledge", {}).items():
+            if not parts.get(key):
+                parts[key] = filed
+            elif key != "tiers":
+                parts[key] |= filed
+            elif filed:
+                raise ModelError("the knowledge file has tiers too. Give them in one place.")
         return Knowledge(**parts)
     if beside := [key for key, part in parts.items() if part]:
         raise ModelError(
@@ -118,4 +132,8 @@ def knowledge_of(names: Iterable[str], *, graph: Any = None, **given: Any) -> Kn
 def _tiers(given: Any, columns: Columns) -> dict[str, int]:
     if isinstance(given, str | Mapping | Set) or not isinstance(given, Iterable):
         raise ModelError("give a list of lists of columns, as in [[Age, Sex], [Smoking]].")
-    return columns.tiers(enumerate(given, 1))
+    tiers: dict[str, int] = {}
+    for number, names in enumerate(given, 1):
+        with located(f"tier {number}"):
+            columns.add_to_tier(tiers, number, names)
+    return tiers

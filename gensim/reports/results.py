@@ -71,13 +71,36 @@ class Comparison(TypedDict):
     real: float | None
 
 
+class Detection(Comparison):
+    floor: NotRequired[float | None]
+
+
+class BrokenRules(Comparison):
+    """The share of rows that break any rule, and in `each` the drawn rows' share for each rule."""
+
+    each: dict[str, float]
+
+
+class FittedGraph(TypedDict):
+    """The size of a graph, and the edges of a picture: all, or those nearest to `centre`."""
+
+    target: str | None
+    centre: str | None
+    n_variables: int
+    n_edges: int
+    n_undirected: int
+    directed: list[list[str]]
+    undirected: list[list[str]]
+
+
 class Fidelity(TypedDict):
-    detection: Comparison
+    detection: Detection
     marginal_error: Comparison
     correlation_error: Comparison
     nearest_distance: Comparison
     copied_share: Comparison
     target_score: NotRequired[Comparison]
+    broken_rules: NotRequired[BrokenRules]
     verdict: str
 
 

@@ -37,3 +37,9 @@ def spelled(cell: object) -> str:
             else f"{cell:,.1f}"
         )
     return "-" if cell is None else "".join(c if c.isprintable() else " " for c in str(cell))
+
+
+def shortened(text: str, room: int) -> str:
+    """Names often differ only at their ends, so shorten the middle."""
+    text = " ".join(text.split())
+    return text if len(text) <= room else f"{text[: room - room // 2 - 1]}…{text[-(room // 2) :]}"

@@ -8,9 +8,10 @@ import numpy as np
 from causal_gensim.metrics.predictions import Measure
 from causal_gensim.noise.errors import GensimError, listing
 from causal_gensim.releases.stored import StoredRelease
+from causal_gensim.reports.fidelity_pages import fidelity_section, graph_section
 from causal_gensim.reports.findings import Finding, finding
 from causal_gensim.reports.pages import Picture, Section
-from causal_gensim.reports.results import AuditFigures
+from causal_gensim.reports.results import AuditFigures, FittedGraph
 from causal_gensim.tasks.base import Assessment, TableRows
 from causal_gensim.tasks.tabular import pictures, stored_fidelity
 from causal_gensim.tasks.tabular.order_leaks import order_findings
@@ -59,9 +60,11 @@ def assess_table(
     grids = [pictures.grids(sample)] if sample.recipe.grid else []
     sections = [section, Section("The data", pictures=[pictures.marginals(sample), *data, *grids])]
     if "table" in (sample.recipe.made_with or ()):
-        figures["fidelity"], text = _fidelity(sample.release)
-        bars = [pictures.fidelity_bars(figures["fidelity"])] if figures["fidelity"] else []
-        sections.append(Section("Fidelity", text, pictures=bars))
+        report, graph = _fidelity(sample.release)
+        figures["fidelity"] = report if len(report) > 1 else None
+        sections.append(fidelity_section(report))
+        if graph:
+            sections.append(graph_section(graph))
     return Assessment(checks, figures, verdict, sections)
 
 
@@ -102,11 +105,11 @@ def _measurement_findings(sample: ReleaseSample) -> list[Finding]:
     return [Finding("measurement", "pass", "It destroys no good feature.")]
 
 
-def _fidelity(release: StoredRelease) -> tuple[Any, str]:
+def _fidelity(release: StoredRelease) -> tuple[Any, FittedGraph | None]:
     if not release.has(name := f"private/{stored_fidelity.FILE}"):
-        return None, "It was not stored with this model. `gensim fit` measures it on the table."
-    report = stored_fidelity.read_fidelity(release.file(name))
-    return report if len(report) > 1 else None, report["verdict"]
+        verdict = "It was not stored with this model. `gensim fit` measures it on the table."
+        return {"verdict": verdict}, None
+    return stored_fidelity.read_fidelity(release.file(name))
 
 
 def score_figure(measure: Measure | None, **more: Any) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from causal_gensim.reports.figures import BLUE, GREY, INK, ORANGE
 from causal_gensim.reports.pages import Picture, picture
+from causal_gensim.reports.words import shortened
 from causal_gensim.tasks.tabular.neighbourhoods import Edge, Neighbourhood
 
 _WIDTH, _TITLE, _LETTER, _BOX_HEIGHT = 9.5, 0.35, 0.066, 0.2
@@ -82,7 +83,7 @@ def _draw(axes: Any, own: Neighbourhood, places: Mapping[str, complex], *, sidew
     for name, place in places.items():
         if name in own.hidden and name not in linked:
             continue  # It belongs to another set.
-        label = _short(name, _LONGEST_NAME)
+        label = shortened(name, _LONGEST_NAME)
         if (name, name) in kept:
             label += f" ↻{kept[name, name]}"
         colour, box = _look(own, name)
@@ -167,12 +168,6 @@ def _bend(
     return min(list(filter(fits, bends)) or bends[:1], key=crossed)
 
 
-def _short(text: str, room: int) -> str:
-    """Names often differ only at their ends, so shorten the middle."""
-    text = " ".join(text.split())
-    return text if len(text) <= room else f"{text[: room - room // 2 - 1]}…{text[-(room // 2) :]}"
-
-
 def _title(own: Neighbourhood, room: int) -> str:
     counts = f"{len(own.manipulated):,} manipulated"
     if own.window:
@@ -180,7 +175,7 @@ def _title(own: Neighbourhood, room: int) -> str:
     counts += f", {len(own.members):,} {'in the blanket' if own.blanket_known else 'good'}"
     if own.left_out:
         counts += f" ({own.left_out:,} of them not drawn)"
-    return f"{_short(own.name, max(room - len(counts), 8))}: {counts}"
+    return f"{shortened(own.name, max(room - len(counts), 8))}: {counts}"
 
 
 def _caption(sets: Sequence[Neighbourhood], total: int, *, in_series: bool) -> str:

@@ -1,8 +1,5 @@
 """The pictures of an audit."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
@@ -95,18 +92,3 @@ def grids(sample: ReleaseSample) -> Picture:
         axes.axis("off")
         titled(axes, title)
     return picture("Rows on their grid.", figure)
-
-
-def fidelity_bars(report: Mapping[str, Any]) -> Picture:
-    known = {k: v for k, v in report.items() if k != "verdict" and None not in v.values()}
-    figure, plots = panels(len(known), 9.5, 2)
-    for axes, (key, pair) in zip(plots, known.items(), strict=True):
-        axes.bar_label(
-            axes.bar(["simulated", "real"], list(pair.values()), color=[BLUE, GREY]),
-            fmt="%.3f",
-            size=8,
-        )
-        axes.tick_params(labelsize=8)
-        axes.set(yticks=[], ylim=(0, 1.2 * max(*pair.values(), 1e-3)))
-        titled(axes, key.replace("_", " "))
-    return picture("Simulated rows against unseen real ones, beside real against real.", figure)

@@ -172,6 +172,7 @@ class FitRecipe(Section):
     tiers: Any = None
     no_causes: Names | None = None
     no_effects: Names | None = None
+    knowledge: str | None = None
     rules: Any = None
     drop_rules: Any = None
 
@@ -312,7 +313,7 @@ class StaticRecipe(TabularRecipe):
         if self.table is None and not self.needs:
             yield from self.changed("without the key table", "read", "fit")
         if self.fit and self.fit.graph is not None:
-            keys = ("max_parents", "tiers", "no_causes", "no_effects")
+            keys = ("max_parents", "tiers", "no_causes", "no_effects", "knowledge")
             yield from self.fit.changed("with a whole graph", *keys, at=("fit",))
         if self.random and self.random.has_own_graph:
             yield from self.random.changed("with your own graph", "n_variables", at=("random",))

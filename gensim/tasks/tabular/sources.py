@@ -86,7 +86,7 @@ def model_and_target(
             for key in options.keys() & {"graph", "required", "forbidden", "knowledge"}:
                 options[key] = _edges(options[key], origin, "fit", key)
             model = fit_table(table, seed=stream.seed, **options)
-            measure = partial(stored_fidelity.fidelity_content, table, stream.seed, options)
+            measure = partial(stored_fidelity.fidelity_content, table, model, stream.seed, options)
             records[stored_fidelity.FILE] = measure
             recipe = recipe.model_copy(update={"target": table.target or recipe.target})
     if recipe.hidden:
