@@ -2,11 +2,14 @@
 
 import graphlib
 from collections.abc import Iterable, Mapping, Sequence, Set
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from causal_gensim.generators.edge_attributes import edge_meaning
 from causal_gensim.generators.mechanisms.base import ordered, sequence, variable_name
 from causal_gensim.noise.errors import ModelError, located
+
+if TYPE_CHECKING:
+    from causal_gensim.generators.model import Model
 
 Parents = Mapping[str, Sequence[str]]
 
@@ -51,6 +54,11 @@ def parents_from(graph: Any) -> dict[str, list[str]]:
         if present:
             parents[effect][cause] = None
     return {name: list(causes) for name, causes in parents.items()}
+
+
+def parents_of(model: "Model") -> Mapping[str, tuple[str, ...]]:
+    """Return the parents of each of a model's variables, after any manipulation."""
+    return model._parents
 
 
 def children_of(parents: Parents) -> dict[str, list[str]]:

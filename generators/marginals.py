@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from causal_gensim.generators.engine import batch_rows, in_order, spans, thread_count
-from causal_gensim.generators.graphs import causal_order, closure
+from causal_gensim.generators.graphs import causal_order, closure, parents_of
 from causal_gensim.generators.layout import Batch, Column
 from causal_gensim.generators.mechanisms.base import Mechanism
 from causal_gensim.generators.mechanisms.clamps import Constant, Randomized
 from causal_gensim.generators.mechanisms.continuous import Linear
 from causal_gensim.generators.mechanisms.recorded import Recorded
 from causal_gensim.generators.mechanisms.table import Table
+from causal_gensim.generators.samplers import sampler_of
 from causal_gensim.noise.distributions import Empirical, Normal
 from causal_gensim.noise.records import Floats
 from causal_gensim.noise.streams import PILOT
@@ -38,7 +39,7 @@ Factor = tuple[tuple[str, ...], Floats]
 def marginal_laws(model: "Model", names: Iterable[str]) -> dict[str, Mechanism]:
     """Return a parentless mechanism with each named variable's distribution in `model`."""
     states = {name: model.mechanisms[name].states for name in names}
-    if upstream := closure(model._parents, model.selection) & states.keys():
+    if upstream := closure(parents_of(model), model.selection) & states.keys():
         # Selection will act on these again, so they take their law before it.
         laws = marginal_laws(type(model)(model.mechanisms), sorted(upstream))
         return laws | marginal_laws(model, [name for name in states if name not in upstream])
@@ -63,11 +64,11 @@ def _closed_form(model: "Model", name: str) -> Mechanism | None:
     """Return the law of a root, or of a variable with only linear-Gaussian ancestors."""
     if model.selection:
         return None
-    if not model._parents[name]:
+    if not parents_of(model)[name]:
         return model.mechanisms[name]
-    family = closure(model._parents, [name])
+    family = closure(parents_of(model), [name])
     effects, means, variances = {name: 1.0}, [], []
-    for member in reversed(causal_order({v: model._parents[v] for v in sorted(family)})):
+    for member in reversed(causal_order({v: parents_of(model)[v] for v in sorted(family)})):
         part, effect = model.mechanisms[member], effects[member]
         if not (isinstance(part, Linear) and isinstance(part.noise, Normal)):
             return None
@@ -102,7 +103,7 @@ def state_shares(model: "Model", names: Iterable[str]) -> dict[str, Floats]:
 
 def pilot(model: "Model", names: Sequence[str], rows: int) -> Iterator[Batch]:
     """Yield a sample of `names` from a stream that no user's seed reaches."""
-    sampler = model._sampler(PILOT, only=names)
+    sampler = sampler_of(model, PILOT, only=names)
     jobs = spans(rows, batch_rows(model._layout.row_bytes))
     return in_order(lambda span: sampler.rows(*span), jobs, thread_count(None))
 
@@ -126,7 +127,7 @@ def joint_shares(model: "Model", names: tuple[str, ...]) -> Floats | None:
 
     Their other ancestors are summed out, cheapest first.
     """
-    family = closure(model._parents, names)
+    family = closure(parents_of(model), names)
     sizes = {member: len(model.mechanisms[member].states or ()) for member in family}
     if (
         len(family) > EXACT_VARIABLES

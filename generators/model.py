@@ -1,22 +1,12 @@
 """The causal model: variables, their mechanisms, and all that follows from them."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property, partial
+from functools import partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NoReturn, final
 
-import numpy as np
-
 from causal_gensim.generators import graphs
-from causal_gensim.generators.engine import (
-    Node,
-    Sampler,
-    Selection,
-    batch_rows,
-    in_order,
-    spans,
-    thread_count,
-)
+from causal_gensim.generators.engine import batch_rows, in_order, spans, thread_count
 from causal_gensim.generators.layout import Layout, State
 from causal_gensim.generators.manipulations import Replace, as_manipulation
 from causal_gensim.generators.marginals import marginal_laws
@@ -28,16 +18,16 @@ from causal_gensim.generators.mechanisms.base import (
     variable_names,
 )
 from causal_gensim.generators.mechanisms.labels import as_mapping
+from causal_gensim.generators.samplers import sampler_of
 from causal_gensim.noise.errors import ModelError, located, match, unknown
 from causal_gensim.noise.records import whole
-from causal_gensim.noise.streams import MAX_ROWS, PILOT, Stream
+from causal_gensim.noise.streams import MAX_ROWS, Stream
 
 if TYPE_CHECKING:
     import networkx as nx
     import pandas as pd
 
 MAX_VARIABLES = 1_000_000
-LEAST_ACCEPTED = 0.001
 
 
 @final
@@ -121,7 +111,7 @@ class Model:
             _steps={},
         )
         for name in sorted(unseen):
-            self._known(name, "hidden variable")
+            known_variable(self, name, "hidden variable")
         for name, state in kept.items():
             if (states := checked[name].states) is None:
                 raise ModelError(f"{name!r} is continuous. Select on a logistic child of it.")
@@ -134,7 +124,9 @@ class Model:
         """Finish construction: check and bind the mechanisms that are new, and order the graph."""
         for name, mechanism in changed.items():
             with located(f"variable {name!r}"):
-                self._parents[name] = tuple(self._known(p, "parent") for p in mechanism.parents)
+                self._parents[name] = tuple(
+                    known_variable(self, p, "parent") for p in mechanism.parents
+                )
         self.__dict__["_order"] = graphs.causal_order(self._parents)
         for name, mechanism in changed.items():
             with located(f"variable {name!r}"):
@@ -163,7 +155,10 @@ class Model:
         and selection connect.
         """
         return graphs.markov_blanket(
-            self._parents, self._known(target), hidden=self.hidden, selected=self.selection.keys()
+            self._parents,
+            known_variable(self, target),
+            hidden=self.hidden,
+            selected=self.selection.keys(),
         )
 
     def do(self, manipulations: Mapping[str, Any]) -> "Model":
@@ -172,7 +167,7 @@ class Model:
         Only those variables and their descendants change: samples of the two models with one seed
         are counterfactual twins.
         """
-        if not (changed := self._after(manipulations)):
+        if not (changed := mechanisms_after(self, manipulations)):
             return self
         model = object.__new__(Model)
         model.__dict__.update(
@@ -183,26 +178,8 @@ class Model:
             _parents=dict(self._parents),
             _steps=dict(self._steps),
         )
-        model.__dict__.pop("_counts", None)
         model._connect(changed)
         return model
-
-    def _after(self, manipulations: Mapping[str, Any]) -> dict[str, Mechanism]:
-        """Return the mechanisms that `do` would put in."""
-        manipulations = as_mapping("the manipulations", manipulations)
-        if not isinstance(manipulations, Mapping):
-            raise ModelError("give a mapping from variables to values or manipulations.")
-        actions = {}
-        for name, given in manipulations.items():
-            self._known(name)
-            with located(f"variable {name!r}"):
-                actions[name] = as_manipulation(given)
-        laws = marginal_laws(self.natural, [n for n in actions if actions[n].needs_marginal])
-        changed = {}
-        for name, action in actions.items():
-            with located(f"variable {name!r}"):
-                changed[name] = action.apply(self.mechanisms[name], laws.get(name))
-        return changed
 
     def sample(
         self,
@@ -228,9 +205,9 @@ class Model:
             twin_of is None or (isinstance(twin_of, Model) and twin_of.natural == self.natural)
         ):
             raise ModelError("twin_of must be this model, natural or otherwise manipulated.")
-        sampler = self._sampler(sample_stream(seed), twin_of=twin_of)
+        sampler = sampler_of(self, sample_stream(seed), twin_of=twin_of)
         batch = sampler.rows(start, n_rows, workers=thread_count(workers))
-        return to_frame(batch, self.variables, self._counts, start)
+        return to_frame(batch, self.variables, count_variables(self), start)
 
     def batches(
         self,
@@ -246,71 +223,14 @@ class Model:
 
         n_rows, start = _row_range(n_rows, start)
         size = batch_rows(self._layout.row_bytes) if batch_size is None else batch_size
-        sampler = self._sampler(sample_stream(seed))
+        sampler = sampler_of(self, sample_stream(seed))
+        counts = count_variables(self)
 
         def frame(span: tuple[int, int]) -> "pd.DataFrame":
-            return to_frame(
-                sampler.rows(start + span[0], span[1]),
-                self.variables,
-                self._counts,
-                start + span[0],
-            )
+            first = start + span[0]
+            return to_frame(sampler.rows(first, span[1]), self.variables, counts, first)
 
         return in_order(frame, spans(n_rows, whole("batch_size", size, 1)), thread_count(workers))
-
-    def _sampler(
-        self, stream: Stream, *, only: Iterable[str] | None = None, twin_of: "Model | None" = None
-    ) -> Sampler:
-        """Return a sampler of every variable, or of `only` and their ancestors."""
-        selector = twin_of or self
-        if not selector.selection:
-            return Sampler(self._layout, self._nodes(stream, only))
-        rows = np.arange(2**15)
-        share = selector._selection(PILOT).accepts(rows, 0 * rows).mean()
-        if share < LEAST_ACCEPTED:
-            raise ModelError(
-                f"the selection accepts almost nothing: {share:.3%} of rows, where "
-                f"{LEAST_ACCEPTED:.1%} is needed. Loosen it, or change the clamps that act on it."
-            )
-        return Sampler(self._layout, self._nodes(stream, only), selector._selection(stream))
-
-    def _selection(self, stream: Stream) -> Selection:
-        codes = {n: (self._layout.states[n] or ()).index(s) for n, s in self.selection.items()}
-        return Selection(Sampler(self._layout, self._nodes(stream, codes)), codes)
-
-    def _nodes(self, stream: Stream, only: Iterable[str] | None) -> list[Node]:
-        needed = self._parents.keys() if only is None else graphs.closure(self._parents, only)
-        return [Node(n, self._steps[n], stream.key(n)) for n in self._order if n in needed]
-
-    def _extended(
-        self,
-        mechanisms: Mapping[str, Mechanism] = MappingProxyType({}),
-        *,
-        hidden: Iterable[str] = (),
-        selection: Mapping[str, State] = MappingProxyType({}),
-    ) -> "Model":
-        """Return the model, with its manipulations, after adding to each of its arguments."""
-        natural = Model(
-            {**self.natural.mechanisms, **mechanisms},
-            hidden=self.hidden.union(hidden),
-            selection={**self.selection, **selection},
-        )
-        return natural.do(self._replacements())
-
-    @cached_property
-    def _counts(self) -> frozenset[str]:
-        """The continuous variables that are whole and never missing, naturally and now."""
-        natural = self.natural.mechanisms
-        counts = {n for n, now in self.mechanisms.items() if now.whole and natural[n].whole}
-        if not self._layout.gaps:
-            return frozenset(counts)
-        gappy = {name for name, mechanism in self.mechanisms.items() if mechanism.gaps}
-        return frozenset(counts - gappy)
-
-    def _known(self, name: str, what: str = "variable") -> str:
-        if not isinstance(name, str) or name not in self.mechanisms:
-            raise ModelError(unknown(what, name, self.mechanisms))
-        return name
 
     def _changes(self) -> dict[str, Mechanism]:
         return {name: m for name, m in self.mechanisms.items() if name in self.manipulated}
@@ -344,6 +264,57 @@ class Model:
             "manipulated": len(self.manipulated),
         }
         return f"<Model: {', '.join(f'{n} {what}' for what, n in counts.items() if n)}>"
+
+
+def mechanisms_after(model: Model, manipulations: Mapping[str, Any]) -> dict[str, Mechanism]:
+    """Return the mechanisms that `do` would put in."""
+    manipulations = as_mapping("the manipulations", manipulations)
+    if not isinstance(manipulations, Mapping):
+        raise ModelError("give a mapping from variables to values or manipulations.")
+    actions = {}
+    for name, given in manipulations.items():
+        known_variable(model, name)
+        with located(f"variable {name!r}"):
+            actions[name] = as_manipulation(given)
+    laws = marginal_laws(model.natural, [n for n in actions if actions[n].needs_marginal])
+    changed = {}
+    for name, action in actions.items():
+        with located(f"variable {name!r}"):
+            changed[name] = action.apply(model.mechanisms[name], laws.get(name))
+    return changed
+
+
+def extended(
+    model: Model,
+    mechanisms: Mapping[str, Mechanism] = MappingProxyType({}),
+    *,
+    hidden: Iterable[str] = (),
+    selection: Mapping[str, State] = MappingProxyType({}),
+) -> Model:
+    """Return the model, with its manipulations, after adding to each of its arguments."""
+    natural = Model(
+        {**model.natural.mechanisms, **mechanisms},
+        hidden=model.hidden.union(hidden),
+        selection={**model.selection, **selection},
+    )
+    return natural.do(model._replacements())
+
+
+def known_variable(model: Model, name: str, what: str = "variable") -> str:
+    """Return `name`, which must be one of the model's variables, hidden or not."""
+    if not isinstance(name, str) or name not in model.mechanisms:
+        raise ModelError(unknown(what, name, model.mechanisms))
+    return name
+
+
+def count_variables(model: Model) -> frozenset[str]:
+    """Return the continuous variables that are whole and never missing, naturally and now."""
+    natural = model.natural.mechanisms
+    return frozenset(
+        name
+        for name, now in model.mechanisms.items()
+        if now.whole and natural[name].whole and not now.gaps
+    )
 
 
 def sample_stream(seed: int | None) -> Stream:

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from scipy import special, stats
 
-from causal_gensim.generators.graphs import children_of, closure
+from causal_gensim.generators.graphs import children_of, closure, parents_of
 from causal_gensim.generators.layout import Batch, Column
 from causal_gensim.generators.mechanisms.base import Mechanism
 from causal_gensim.generators.mechanisms.continuous import Linear, Neural, Shifted
 from causal_gensim.generators.mechanisms.discrete import Logistic, Softmax
 from causal_gensim.generators.mechanisms.table import Table
 from causal_gensim.generators.model import Model
+from causal_gensim.generators.samplers import sampler_of
 from causal_gensim.noise.distributions import Normal
 from causal_gensim.noise.records import Floats
 from causal_gensim.noise.streams import Draws, Stream
@@ -38,11 +39,11 @@ def posterior(model: Model, target: str, stream: Stream, rows: int) -> tuple[Col
     None means that a hidden variable, or a mechanism without a density, is in the way.
     """
     seen = {*model.variables, *model.selection}
-    telling = closure(model._parents, seen)
-    family = [target, *(name for name in children_of(model._parents)[target] if name in telling)]
-    if not seen.issuperset(n for member in family for n in (member, *model._parents[member])):
+    telling = closure(parents_of(model), seen)
+    family = [target, *(name for name in children_of(parents_of(model))[target] if name in telling)]
+    if not seen.issuperset(n for member in family for n in (member, *parents_of(model)[member])):
         return None
-    batch = model._sampler(stream, only=family).rows(0, rows)
+    batch = sampler_of(model, stream, only=family).rows(0, rows)
     truth, states = batch.column(target).copy(), model.mechanisms[target].states
     margin = np.ptp(truth) / 4
     values = (

@@ -6,7 +6,7 @@ from typing import final
 import numpy as np
 
 from causal_gensim.generators.fitting.variables import Variable
-from causal_gensim.generators.graphs import closure
+from causal_gensim.generators.graphs import closure, parents_of
 from causal_gensim.generators.layout import Batch, Column
 from causal_gensim.generators.marginals import pilot_columns
 from causal_gensim.generators.mechanisms.base import Mechanism
@@ -17,6 +17,7 @@ from causal_gensim.generators.mechanisms.recorded import Recorded
 from causal_gensim.generators.mechanisms.renamed import Renamed
 from causal_gensim.generators.mechanisms.table import Table
 from causal_gensim.generators.model import Model
+from causal_gensim.generators.samplers import sampler_of
 from causal_gensim.generators.trials import Trial
 from causal_gensim.noise.errors import ModelError
 from causal_gensim.noise.streams import PILOT, Draws, Stream
@@ -33,7 +34,7 @@ def probe_model(
     """Return the model with probes among its variables, in random order, and each probe's kind."""
     natural, rng = model.natural, stream.generator("design")
     trial = Trial(max(2048, min(2**16, 2**23 // len(natural.mechanisms))), stream.child("trial"))
-    pilot = natural._sampler(PILOT).rows(0, trial.rows)
+    pilot = sampler_of(natural, PILOT).rows(0, trial.rows)
     for name in natural.variables:
         trial.give(name, pilot.column(name), natural.mechanisms[name].states)
     features = {name: trial.columns[name] for name in natural.variables if name != target}
@@ -66,10 +67,10 @@ def _copies(model: Model, probes: Mapping[str, Probe], stem: str) -> dict[str, M
             blocks.setdefault(probe.block, {})[probe.donor] = name
     copies: dict[str, Mechanism] = {}
     for block, shown in blocks.items():
-        family = closure(model._parents, shown)
+        family = closure(parents_of(model), shown)
         names = {v: shown.get(v, f"{stem}_{block}_{v}") for v in model._order if v in family}
         for original, name in names.items():
-            parents = {parent: names[parent] for parent in model._parents[original]}
+            parents = {parent: names[parent] for parent in parents_of(model)[original]}
             copies[name] = Renamed(model.mechanisms[original], parents)
     return copies
 
@@ -102,8 +103,8 @@ class Adversary:
         self, model: Model, target: str, probes: Sequence[str], strength: float, stream: Stream
     ) -> None:
         self._target, self._probes, self._strength = target, probes, strength
-        self._donors = model._sampler(stream, only=[target, *probes])
-        self._labels = model._sampler(stream, only=[target])
+        self._donors = sampler_of(model, stream, only=[target, *probes])
+        self._labels = sampler_of(model, stream, only=[target])
         self._key, self._median = stream.child("against").key(""), None
         if model.mechanisms[target].states is None:
             values = np.sort(next(pilot_columns(model, [target]))[1])

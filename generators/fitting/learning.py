@@ -11,7 +11,7 @@ from causal_gensim.generators.fitting.choice import Options, copy_of, fit_mechan
 from causal_gensim.generators.fitting.structure import Search
 from causal_gensim.generators.fitting.variables import Variable, coded
 from causal_gensim.generators.frames import MAX_COLUMNS
-from causal_gensim.generators.graphs import causal_order, children_of, parents_from
+from causal_gensim.generators.graphs import causal_order, children_of, parents_from, parents_of
 from causal_gensim.generators.mechanisms.base import Mechanism
 from causal_gensim.generators.model import Model
 from causal_gensim.generators.trials import Trial
@@ -88,7 +88,10 @@ def learn_model(
             )
     model = Model({name: mechanisms[name] for name in variables})
     if target is not None:
-        sides = {"causes": model._parents[target], "effects": children_of(model._parents)[target]}
+        sides = {
+            "causes": parents_of(model)[target],
+            "effects": children_of(parents_of(model))[target],
+        }
         if lacking := [side for side, found in sides.items() if not found]:
             log.warning("In the fitted model %s has no %s.", target, " and no ".join(lacking))
     return model

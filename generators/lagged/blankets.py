@@ -9,7 +9,7 @@ import itertools
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
-from causal_gensim.generators.lagged.runs import edges_of, held_at
+from causal_gensim.generators.lagged.runs import held_at, window_bounds
 
 if TYPE_CHECKING:
     from causal_gensim.generators.lagged.model import LaggedModel
@@ -68,7 +68,7 @@ def _unclamped(model: "LaggedModel", step: int, span: int) -> Steps:
     """Return the steps at which each variable follows its causes."""
     first, end = step - span, step + span + 1
     free = dict.fromkeys(model.mechanisms, 2 ** (end - first) - 1)
-    cuts = [first, *(edge for edge in edges_of(model.windows) if first < edge < end), end]
+    cuts = [first, *(edge for edge in window_bounds(model.windows) if first < edge < end), end]
     for start, stop in itertools.pairwise(cuts):
         for name in held_at(model.windows, start):
             free[name] &= ~((2 ** (stop - start) - 1) << (end - stop))

@@ -6,6 +6,7 @@ import numpy as np
 
 from causal_gensim.generators.lagged.links import MAX_LAG, Lagged, Link
 from causal_gensim.generators.lagged.model import LaggedModel
+from causal_gensim.generators.lagged.runs import Run
 from causal_gensim.generators.lagged.stability import MAX_STATES, linear_loops, magnitudes_shrink
 from causal_gensim.noise.distributions import FAMILIES
 from causal_gensim.noise.errors import ModelError, match
@@ -110,7 +111,7 @@ def standardised(
 ) -> LaggedModel:
     """Return the model in units of each variable's standard deviation. It is just as stable."""
     first = LaggedModel({n: mechanism(own, noise_sds[n], family) for n, own in links.items()})
-    pilot = first._sampler(PILOT).rows(0, max(4096, min(2**16, 2**22 // len(links))))
+    pilot = Run(first, PILOT).rows(0, max(4096, min(2**16, 2**22 // len(links))))
     sd = {name: float(pilot.column(name).std()) for name in links}
     made = {}
     for name, own in links.items():

@@ -12,7 +12,7 @@ from causal_gensim.generators.engine import batch_rows, spans
 from causal_gensim.generators.lagged.blankets import blanket_lags
 from causal_gensim.generators.lagged.burn_in import needed_burn_in
 from causal_gensim.generators.lagged.links import Lagged
-from causal_gensim.generators.lagged.runs import ORIGIN, Run, Window, Wiring, edges_of, held_at
+from causal_gensim.generators.lagged.runs import ORIGIN, Run, Window, Wiring, held_at, window_bounds
 from causal_gensim.generators.lagged.stability import refuse_unstable
 from causal_gensim.generators.layout import Layout
 from causal_gensim.generators.manipulations import Hold, Randomize, Shift, as_manipulation
@@ -67,7 +67,6 @@ class LaggedModel:
     _layout: Layout
     _wiring: Wiring
     _stable: set[frozenset[str]]
-    _counts: frozenset[str] = frozenset()
 
     def __init__(
         self,
@@ -135,7 +134,7 @@ class LaggedModel:
 
         graph = nx.MultiDiGraph()
         graph.add_nodes_from((name, {"hidden": name in self.hidden}) for name in self.mechanisms)
-        graph.add_edges_from((c, e, lag, {"lag": lag}) for c, e, lag in self._edges())
+        graph.add_edges_from((c, e, lag, {"lag": lag}) for c, e, lag in lagged_edges(self))
         return graph
 
     def markov_blanket(
@@ -147,24 +146,8 @@ class LaggedModel:
         `step`. A hidden variable with a memory makes the blanket endless; `max_lag` then gives the
         part within so many steps.
         """
-        members = self._blanket(target, step, max_lag)
+        members = lagged_blanket(self, target, step, max_lag)
         return frozenset((name, lag) for name, lags in members.items() for lag in lags)
-
-    def _blanket(self, target: str, step: int | None, max_lag: int | None) -> dict[str, list[int]]:
-        """Return the lags of each member of the blanket, in rising order."""
-        if step is None and edges_of(self.windows):
-            raise ModelError("with a manipulation over a window, the blanket needs step=.")
-        now = 0 if step is None else whole("step", step, 0, MAX_STEPS)
-        reach = self.max_lag * (len(self.hidden) + 1)
-        limit = reach if max_lag is None else whole("max_lag", max_lag, 0, 10_000)
-        members = blanket_lags(self, self._known(target), now, limit + 2 * reach)
-        if max_lag is None and any(abs(lag) > limit for lags in members.values() for lag in lags):
-            raise ModelError(
-                f"a hidden variable ties {target} to every other step, so its blanket is endless. "
-                "Ask for a part of it with max_lag=."
-            )
-        near = {name: [lag for lag in lags if abs(lag) <= limit] for name, lags in members.items()}
-        return {name: lags for name, lags in near.items() if lags}
 
     def do(
         self, manipulations: Mapping[str, Any], *, start: int | None = None, stop: int | None = None
@@ -186,7 +169,7 @@ class LaggedModel:
                 actions[name] = _manipulation(given)
         actions.update(self._marginals([name for name in actions if actions[name].needs_marginal]))
         windows = [*self.windows, *(Window(*pair, start, stop) for pair in actions.items())]
-        for step in (-MAX_STEPS, *edges_of(windows)):
+        for step in (-MAX_STEPS, *window_bounds(windows)):
             if (held := held_at(windows, step)) not in self._stable:
                 refuse_unstable(self.mechanisms, held)
                 self._stable.add(held)
@@ -199,11 +182,6 @@ class LaggedModel:
         model = object.__new__(LaggedModel)
         model.__dict__.update(self.__dict__, **changes)
         return model
-
-    def _hiding(self, hidden: Iterable[str]) -> "LaggedModel":
-        """Return the natural model with other hidden variables, and the same burn-in."""
-        model = LaggedModel(self.mechanisms, hidden=hidden, burn_in=self.natural.burn_in)
-        return model._with(_burn_in_grows=self._burn_in_grows)
 
     def _marginals(self, names: list[str]) -> dict[str, Randomize]:
         """Return clamps that draw from the natural distribution, as a long pilot run shows it."""
@@ -222,8 +200,8 @@ class LaggedModel:
         from causal_gensim.generators.frames import to_frame
 
         n_rows, start = whole("n_rows", n_rows, 0, MAX_STEPS), whole("start", start, 0, MAX_STEPS)
-        batch = self._sampler(sample_stream(seed)).rows(start, n_rows)
-        return to_frame(batch, self.variables, self._counts, start)
+        batch = Run(self, sample_stream(seed)).rows(start, n_rows)
+        return to_frame(batch, self.variables, frozenset(), start)
 
     def batches(
         self, n_rows: int, *, seed: int | None = None, start: int = 0, batch_size: int | None = None
@@ -234,20 +212,12 @@ class LaggedModel:
         n_rows, start = whole("n_rows", n_rows, 0, MAX_STEPS), whole("start", start, 0, MAX_STEPS)
         size = None if batch_size is None else whole("batch_size", batch_size, 1)
         pieces = self._batches(sample_stream(seed), start, n_rows, size)
-        return (to_frame(batch, self.variables, self._counts, first) for first, batch in pieces)
+        return (to_frame(batch, self.variables, frozenset(), first) for first, batch in pieces)
 
     def _batches(self, stream: Stream, start: int, rows: int, size: int | None) -> Iterator[Any]:
-        run = self._sampler(stream)
+        run = Run(self, stream)
         for first, count in spans(rows, size or batch_rows(self._layout.row_bytes)):
             yield start + first, run.rows(start + first, count)
-
-    def _sampler(self, stream: Stream) -> Run:
-        return Run(self, stream)
-
-    def _edges(self) -> list[tuple[str, str, int]]:
-        cut = held_at([w for w in self.windows if w.start is w.stop is None], 0)
-        free = ((name, made) for name, made in self.mechanisms.items() if name not in cut)
-        return [(cause, name, lag) for name, made in free for cause, lag in made.parents]
 
     def _known(self, name: str, what: str = "variable") -> str:
         name = variable_name(name)
@@ -274,7 +244,39 @@ class LaggedModel:
         return make, (dict(self.mechanisms),), state
 
     def __repr__(self) -> str:
-        return f"<LaggedModel: {len(self.mechanisms)} variables, {len(self._edges())} edges>"
+        return f"<LaggedModel: {len(self.mechanisms)} variables, {len(lagged_edges(self))} edges>"
+
+
+def lagged_edges(model: LaggedModel) -> list[tuple[str, str, int]]:
+    """Return each (cause, effect, lag) that no lasting clamp cuts."""
+    cut = held_at([w for w in model.windows if w.start is w.stop is None], 0)
+    free = ((name, made) for name, made in model.mechanisms.items() if name not in cut)
+    return [(cause, name, lag) for name, made in free for cause, lag in made.parents]
+
+
+def lagged_blanket(
+    model: LaggedModel, target: str, step: int | None, max_lag: int | None
+) -> dict[str, list[int]]:
+    """Return the lags of each member of the blanket, in rising order."""
+    if step is None and window_bounds(model.windows):
+        raise ModelError("with a manipulation over a window, the blanket needs step=.")
+    now = 0 if step is None else whole("step", step, 0, MAX_STEPS)
+    reach = model.max_lag * (len(model.hidden) + 1)
+    limit = reach if max_lag is None else whole("max_lag", max_lag, 0, 10_000)
+    members = blanket_lags(model, model._known(target), now, limit + 2 * reach)
+    if max_lag is None and any(abs(lag) > limit for lags in members.values() for lag in lags):
+        raise ModelError(
+            f"a hidden variable ties {target} to every other step, so its blanket is endless. "
+            "Ask for a part of it with max_lag=."
+        )
+    near = {name: [lag for lag in lags if abs(lag) <= limit] for name, lags in members.items()}
+    return {name: lags for name, lags in near.items() if lags}
+
+
+def with_hidden(model: LaggedModel, hidden: Iterable[str]) -> LaggedModel:
+    """Return the natural model with other hidden variables, and the same burn-in."""
+    changed = LaggedModel(model.mechanisms, hidden=hidden, burn_in=model.natural.burn_in)
+    return changed._with(_burn_in_grows=model._burn_in_grows)
 
 
 def _manipulation(given: object) -> Hold | Shift | Randomize:

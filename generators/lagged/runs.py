@@ -50,7 +50,7 @@ def held_at(windows: Sequence[Window], step: int) -> frozenset[str]:
     return frozenset(window.variable for window in cuts if window.covers(step))
 
 
-def edges_of(windows: Sequence[Window]) -> list[int]:
+def window_bounds(windows: Sequence[Window]) -> list[int]:
     """Return the steps at which any window opens or closes."""
     return sorted({end for w in windows for end in (w.start, w.stop) if end is not None})
 
@@ -121,7 +121,11 @@ def simulate(
         if mechanism.intercept:
             row += mechanism.intercept
     values[:, :, :past] = history if history.ndim == 3 else history[:, np.newaxis]
-    cuts = [start, *(e for e in edges_of(model.windows) if start < e < start + size), start + size]
+    cuts = [
+        start,
+        *(e for e in window_bounds(model.windows) if start < e < start + size),
+        start + size,
+    ]
     for low, high in itertools.pairwise(cuts):
         span = slice(past + low - start, past + high - start)
         for window in model.windows:
@@ -162,10 +166,11 @@ class Run:
 
     def __init__(self, model: "LaggedModel", stream: Stream) -> None:
         self._model, self._stream, self._lock = model, stream, threading.Lock()
+        self.layout = model._layout
         self._histories: dict[int, Floats] = {}
 
     def rows(self, start: int, size: int) -> Batch:
-        layout = self._model._layout
+        layout = self.layout
         with self._lock:
             if not self._histories:
                 self._histories[0] = _first_history(self._model, self._stream)

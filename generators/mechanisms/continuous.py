@@ -15,7 +15,7 @@ from causal_gensim.generators.mechanisms.terms import (
     bind_terms,
     checked_terms,
     checked_weights,
-    parents_of,
+    named_parents,
 )
 from causal_gensim.noise.curves import LINKS, Curve, link_function
 from causal_gensim.noise.distributions import Distribution, Empirical, Normal
@@ -65,7 +65,7 @@ class Linear(Mechanism):
     @property
     def parents(self) -> tuple[str, ...]:
         extra = self.noise.parents if isinstance(self.noise, Mechanism) else ()
-        return parents_of(self.weights, self.noise_weights, dict.fromkeys(extra))
+        return named_parents(self.weights, self.noise_weights, dict.fromkeys(extra))
 
     @property
     def states(self) -> None:
@@ -154,7 +154,7 @@ class Neural(Mechanism):
 
     @property
     def parents(self) -> tuple[str, ...]:
-        return parents_of(self.weights, dict.fromkeys(self.base.parents))
+        return named_parents(self.weights, dict.fromkeys(self.base.parents))
 
     @property
     def states(self) -> None:

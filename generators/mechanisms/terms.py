@@ -94,7 +94,7 @@ def checked_terms(
     return {"weights": checked, "inputs": MappingProxyType(kept)}
 
 
-def parents_of(*groups: Weights) -> tuple[str, ...]:
+def named_parents(*groups: Weights) -> tuple[str, ...]:
     return tuple(dict.fromkeys(parent for group in groups for parent in group))
 
 

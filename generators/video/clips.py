@@ -8,7 +8,7 @@ from typing import NamedTuple, final
 import numpy as np
 
 from causal_gensim.generators.lagged.model import LaggedModel
-from causal_gensim.generators.lagged.runs import simulate
+from causal_gensim.generators.lagged.runs import Run, simulate
 from causal_gensim.generators.manipulations import Hold, Shift
 from causal_gensim.generators.video.scenes import SCENES, Frames, Patterns, Scene
 from causal_gensim.noise.distributions import Normal
@@ -65,7 +65,7 @@ class Clip:
 
     @cached_property
     def _values(self) -> Floats:
-        return self.model._sampler(self.stream).rows(0, self.studio.clip_frames).values
+        return Run(self.model, self.stream).rows(0, self.studio.clip_frames).values
 
     @property
     def factors(self) -> Floats:

@@ -13,9 +13,11 @@ from causal_gensim.formats.writers import (
     part_name,
     shard_rows,
 )
-from causal_gensim.generators.engine import batch_rows, in_order, spans, thread_count
+from causal_gensim.generators.engine import Sampler, batch_rows, in_order, spans, thread_count
 from causal_gensim.generators.lagged.model import LaggedModel
-from causal_gensim.generators.model import Model, sample_stream
+from causal_gensim.generators.lagged.runs import Run
+from causal_gensim.generators.model import Model, count_variables, sample_stream
+from causal_gensim.generators.samplers import sampler_of
 from causal_gensim.noise.errors import located, match
 from causal_gensim.noise.records import whole
 from causal_gensim.noise.streams import MAX_ROWS
@@ -36,13 +38,17 @@ def write_sample(
     with located(path):
         kind = writers[match("file type", path.suffix, writers)]
     whole("the number of rows", n_rows, 1, MAX_ROWS)
-    states = model._layout.states
-    gaps = model._layout.gaps or any(None in (labels or ()) for labels in states.values())
+    sampler: Sampler | Run
+    if isinstance(model, LaggedModel):
+        sampler, counts = Run(model, sample_stream(seed)), frozenset[str]()
+    else:
+        sampler, counts = sampler_of(model, sample_stream(seed)), count_variables(model)
+    states = sampler.layout.states
+    gaps = sampler.layout.gaps or any(None in (labels or ()) for labels in states.values())
     fields = [
-        Field(name, states[name] is not None or name in model._counts, states[name], gaps)
+        Field(name, states[name] is not None or name in counts, states[name], gaps)
         for name in model.variables
     ]
-    sampler = model._sampler(sample_stream(seed))
     writer, threads = (
         kind(fields, sampler.rows(0, 1).matrix(model.variables).dtype),
         thread_count(workers),

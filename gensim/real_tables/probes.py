@@ -11,7 +11,7 @@ from causal_gensim.formats.table_rows import column_name
 from causal_gensim.formats.tables import load_table
 from causal_gensim.generators.fitting.variables import coded
 from causal_gensim.generators.lagged.model import LaggedModel
-from causal_gensim.generators.model import Model
+from causal_gensim.generators.model import Model, known_variable
 from causal_gensim.noise.errors import ModelError
 from causal_gensim.noise.streams import Stream
 from causal_gensim.probes.models import probe_model
@@ -97,7 +97,7 @@ def add_probes(
         raise ModelError("probes cannot be added to a lagged model. Give a Model or a table.")
     if not isinstance(source, Model):
         return _probe_table(source, target, options, stream)
-    if source._known(target, "target") in source.hidden:
+    if known_variable(source, target, "target") in source.hidden:
         raise ModelError(f"{target} is hidden. Pick an observed variable.")
     return probe_model(source, target, options, stream)[0]
 

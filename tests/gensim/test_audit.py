@@ -11,6 +11,7 @@ from scipy import special
 
 import causal_gensim as cg
 from causal_gensim.generators.posteriors import posterior
+from causal_gensim.generators.samplers import sampler_of
 from causal_gensim.noise.streams import Stream
 from causal_gensim.presets import preset_names
 from causal_gensim.releases.accepted import accept
@@ -67,7 +68,7 @@ def test_the_posterior_is_bayes_rule():
         }
     )
     stream = Stream.of(3, "any")
-    batch = model._sampler(stream).rows(0, 100)
+    batch = sampler_of(model, stream).rows(0, 100)
     a, c = batch.column("A"), batch.column("C")
     expected = special.expit(1.5 * a + (c - a - 1) / 2)
     assert posterior(model, "T", stream, 100)[1][:, 1] == pytest.approx(expected)

@@ -6,6 +6,7 @@ import networkx as nx
 import pytest
 
 import causal_gensim as cg
+from causal_gensim.generators.lagged.model import lagged_edges
 from causal_gensim.releases.release import open_stored
 from causal_gensim.tasks.registry import task_of
 from causal_gensim.tasks.tabular import diagrams
@@ -94,10 +95,10 @@ def test_manipulated_probes_lose_their_real_causes(preset, tmp_path):
 
 def test_a_series_keeps_its_lags_and_what_a_shift_leaves(tmp_path):
     model = small_release("series", tmp_path).model
-    cause, effect, _ = next(edge for edge in model._edges() if edge[0] != edge[1])
+    cause, effect, _ = next(edge for edge in lagged_edges(model) if edge[0] != edge[1])
     sets = [{"clamps": {effect: cg.Shift(1)}}, {"clamps": {effect: 0}, "window": [5, 20]}]
     recipe = {"name": "s", "model": model, "target": cause, "steps": 50, "test_sets": sets}
     shifted, held = drawn(cg.build(recipe, tmp_path / "s", seed=1))
-    assert shifted.edges == {e for e in model._edges() if set(e[:2]) <= set(shifted.nodes)}
+    assert shifted.edges == {e for e in lagged_edges(model) if set(e[:2]) <= set(shifted.nodes)}
     assert held.cut == {e for e in shifted.edges if e[1] == effect} != set()
     assert held.window == (5, 20) and not shifted.cut and not shifted.left_out

@@ -5,7 +5,13 @@ from functools import partial
 
 from causal_gensim.formats.text import csv_text
 from causal_gensim.generators.lagged.designs import random_lagged_model
-from causal_gensim.generators.lagged.model import LaggedModel
+from causal_gensim.generators.lagged.model import (
+    LaggedModel,
+    lagged_blanket,
+    lagged_edges,
+    with_hidden,
+)
+from causal_gensim.generators.lagged.runs import Run
 from causal_gensim.generators.manipulations import Randomize, as_manipulation
 from causal_gensim.noise.errors import RecipeError
 from causal_gensim.noise.measurement import Rows
@@ -51,7 +57,7 @@ def _plan(recipe: SeriesRecipe, origin: Origin) -> TabularPlan:
         target = _target(model, recipe.target, stream)
     role = _roles(model, target)
     features = choose_features(model, role, {}, recipe, stream.child("columns"))
-    pilot = partial(model._sampler(PILOT).rows, 0)
+    pilot = partial(Run(model, PILOT).rows, 0)
     measurement = Measurement(features, pilot, recipe, origin, stream, gaps=False)
     train_rows, test_rows = (
         getattr(recipe, key) if key in recipe.model_fields_set or not recipe.steps else recipe.steps
@@ -59,7 +65,7 @@ def _plan(recipe: SeriesRecipe, origin: Origin) -> TabularPlan:
     )
 
     def split(made: LaggedModel, own: Stream, rows: int) -> Split:
-        run = made._sampler(own)
+        run = Run(made, own)
 
         def block(start: int, size: int) -> Block:
             cells = measurement.read(run.rows(start, size), Rows(own, start, size), training=False)
@@ -93,12 +99,12 @@ def _plan(recipe: SeriesRecipe, origin: Origin) -> TabularPlan:
         own, members = stream.child("test", recipe.phase, str(k)), None
         if target is not None:
             reach = model.max_lag * max(BLANKET_LAGS, len(model.hidden) + 1)
-            lags = lasting._blanket(target, None, reach)
+            lags = lagged_blanket(lasting, target, None, reach)
             truth[f"private/{name}_blanket.csv"] = _blanket_text(lags, columns)
             members = frozenset(lags)
         twins = split(model, own, rows) if wanted.twins else None
         test = split(changed, own, rows)
-        sources[name] = Source(partial(lasting._sampler(PILOT).rows, 0), None)
+        sources[name] = Source(partial(Run(lasting, PILOT).rows, 0), None)
         sets.append(
             SetPlan(name, test, twins, frozenset(clamps), wanted.disclosed, members, (), lasting)
         )
@@ -116,7 +122,7 @@ def _plan(recipe: SeriesRecipe, origin: Origin) -> TabularPlan:
         fields=measurement.fields(show_names=recipe.show_names),
         train=split(model, stream.child("train"), train_rows),
         sets=sets,
-        edges=model._edges(),
+        edges=lagged_edges(model),
         model=model,
         check_measurement=partial(
             check_measurement, measurement, Source(pilot, None), sources, origin
@@ -148,14 +154,14 @@ def _model(recipe: SeriesRecipe, origin: Origin, stream: Stream) -> LaggedModel:
         return model
     with origin.at("hidden"):
         hidden = model.hidden.union(variable(model, name) for name in recipe.hidden)
-        return model._hiding(hidden)
+        return with_hidden(model, hidden)
 
 
 def _target(model: LaggedModel, wanted: str | None, stream: Stream) -> str | None:
     if wanted not in model.mechanisms and (wanted or NO_TARGET).lower() == NO_TARGET:
         return None
     if wanted not in model.mechanisms and (wanted or "").lower() == _AUTOMATIC:
-        links = {edge[:2] for edge in model._edges() if edge[0] != edge[1]}
+        links = {edge[:2] for edge in lagged_edges(model) if edge[0] != edge[1]}
         caused = {effect for cause, effect in links if cause not in model.hidden}
         causing = {c for c, e in links if e not in model.hidden and (e, c) not in links}
         names = stream.child("target").shuffled(model.variables)
@@ -170,8 +176,8 @@ def _roles(model: LaggedModel, target: str | None) -> dict[str, str]:
     found = {}
     if target is not None:
         reach = model.max_lag * (len(model.hidden) + 1)
-        found = dict.fromkeys(model._blanket(target, None, reach), "spouse")
-        found |= {effect: "child" for cause, effect, _ in model._edges() if cause == target}
+        found = dict.fromkeys(lagged_blanket(model, target, None, reach), "spouse")
+        found |= {effect: "child" for cause, effect, _ in lagged_edges(model) if cause == target}
         found |= {cause: "parent" for cause, _ in model.mechanisms[target].parents}
         found[target] = "target"
     return {name: found.get(name, "other") for name in model.variables}

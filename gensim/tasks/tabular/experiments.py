@@ -8,11 +8,12 @@ from typing import final
 import numpy as np
 
 from causal_gensim.generators.engine import Sampler
-from causal_gensim.generators.graphs import closure
+from causal_gensim.generators.graphs import closure, parents_of
 from causal_gensim.generators.layout import Batch, Column
 from causal_gensim.generators.manipulations import Replace
 from causal_gensim.generators.mechanisms.base import Step
 from causal_gensim.generators.model import Model
+from causal_gensim.generators.samplers import sampler_of
 from causal_gensim.noise.errors import RecipeError, located
 from causal_gensim.noise.streams import Draws, Scattered, Stream
 from causal_gensim.tasks.tabular.features import Feature
@@ -47,21 +48,22 @@ class Mixture:
         columns: dict[str, list[int]] = {}
         for place, feature in enumerate(features):
             columns.setdefault(feature.variable, []).append(place)
-        selecting = closure(model._parents, model.selection)
+        natural = sampler_of(model, stream)
+        selecting = closure(parents_of(model), model.selection)
         steps: dict[str, dict[int, Step]] = {}
         for k, intervention in enumerate(experiments):
             changes = intervention.mechanisms
             self._clamped[[place for name in changes for place in columns[name]], k] = 1
             replacements = {name: Replace(mechanism) for name, mechanism in changes.items()}
-            if any(set(m.parents).difference(model._parents[n]) for n, m in changes.items()):
-                self._apart[k] = model.do(replacements)._sampler(stream)
+            if any(set(m.parents).difference(parents_of(model)[n]) for n, m in changes.items()):
+                self._apart[k] = sampler_of(model.do(replacements), stream)
                 continue
             if not selecting.isdisjoint(changes):
-                model.do(replacements)._sampler(stream, only=())  # It may now accept too little.
+                sampler_of(model.do(replacements), stream, only=())  # It may now accept too little.
             for name, mechanism in changes.items():
                 with located(f"variable {name!r}"):
-                    steps.setdefault(name, {})[k] = mechanism.bind(model._layout)
-        self._sampler = self._mixed(model._sampler(stream), steps)
+                    steps.setdefault(name, {})[k] = mechanism.bind(natural.layout)
+        self._sampler = self._mixed(natural, steps)
 
     def rows(self, start: int, size: int) -> tuple[Batch, Column]:
         """Return the rows, and a 1 for each of their cells that is manipulated."""

@@ -39,7 +39,7 @@ def choose_features(
 ) -> list[Feature]:
     features = []
     for name in stream.shuffled(roles) if recipe.shuffle_columns else roles:
-        states = model._layout.states[name]
+        states = model.mechanisms[name].states if isinstance(model, Model) else None
         known = [k for k, state in enumerate(states or ()) if state is not None]
         levels = known if recipe.one_hot and len(known) > 2 else [None]
         role, kind = (probes[name], "probe") if name in probes else (roles[name], "simulated")

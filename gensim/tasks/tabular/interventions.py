@@ -4,13 +4,13 @@ import math
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from causal_gensim.generators.graphs import Parents, children_of
+from causal_gensim.generators.graphs import Parents, children_of, parents_of
 from causal_gensim.generators.lagged.model import LaggedModel
 from causal_gensim.generators.manipulations import Replace, as_manipulation
 from causal_gensim.generators.marginals import marginal_laws
 from causal_gensim.generators.mechanisms.base import Mechanism
 from causal_gensim.generators.mechanisms.clamps import Constant, Randomized
-from causal_gensim.generators.model import Model
+from causal_gensim.generators.model import Model, mechanisms_after
 from causal_gensim.noise.errors import RecipeError, match
 from causal_gensim.noise.streams import Stream
 from causal_gensim.recipes.loading import Origin
@@ -43,7 +43,9 @@ def experiments_and_sets(
                 with origin.at(key, k, "pick"):
                     own = stream.child(key, str(k))
                     taken = {*chosen, *probes}
-                    chosen |= dict.fromkeys(picked(role, model._parents, wanted.pick, taken, own))
+                    chosen |= dict.fromkeys(
+                        picked(role, parents_of(model), wanted.pick, taken, own)
+                    )
             chosen = {name: chosen[name] for name in sorted(chosen, key=position.__getitem__)}
             if key == "test_sets" or not (wanted.one_at_a_time and chosen):
                 wishes.append((key, k, wanted, chosen))
@@ -62,8 +64,9 @@ def experiments_and_sets(
     for key, k, wanted, chosen in wishes:
         clamps = dict.fromkeys(probes if getattr(wanted, "probes", "") == "random" else ()) | chosen
         with origin.at(key, k, "clamps"):
-            changed = model._after(
-                {n: Replace(Randomized(laws[n])) if v is None else v for n, v in clamps.items()}
+            changed = mechanisms_after(
+                model,
+                {n: Replace(Randomized(laws[n])) if v is None else v for n, v in clamps.items()},
             )
         spelled: Any = {n: _spelled(value, changed[n]) for n, value in chosen.items()}
         if all(value is None for value in chosen.values()):
@@ -90,8 +93,8 @@ def roles(model: Model, target: str | None) -> dict[str, str]:
     if target is None:
         return dict.fromkeys(model.variables, "other")
     found = dict.fromkeys(model.markov_blanket(target), "spouse")
-    found |= dict.fromkeys(children_of(model._parents)[target], "child")
-    found |= dict.fromkeys(model._parents[target], "parent")
+    found |= dict.fromkeys(children_of(parents_of(model))[target], "child")
+    found |= dict.fromkeys(parents_of(model)[target], "parent")
     return {name: found.get(name, "other") for name in model.variables if name != target}
 
 

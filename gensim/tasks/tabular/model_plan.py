@@ -4,11 +4,12 @@ from functools import partial
 from typing import Any
 
 from causal_gensim.generators.engine import Sampler
-from causal_gensim.generators.graphs import relatives
+from causal_gensim.generators.graphs import parents_of, relatives
 from causal_gensim.generators.layout import Batch
 from causal_gensim.generators.manipulations import Replace
 from causal_gensim.generators.marginals import state_shares
 from causal_gensim.generators.model import Model
+from causal_gensim.generators.samplers import sampler_of
 from causal_gensim.noise.errors import RecipeError
 from causal_gensim.noise.measurement import Rows
 from causal_gensim.noise.streams import PILOT, Stream
@@ -31,7 +32,7 @@ def plan_model(recipe: StaticRecipe, origin: Origin) -> TabularPlan:
     model, target, records = model_and_target(recipe, origin, stream)
     with origin.at("positive" if recipe.positive else "target"):
         name = target or ""
-        states = model._layout.states.get(name)
+        states = model.mechanisms[name].states if name in model.mechanisms else None
         task = choose_target(
             target, states, recipe.positive, lambda: state_shares(model, [name])[name]
         )
@@ -40,9 +41,9 @@ def plan_model(recipe: StaticRecipe, origin: Origin) -> TabularPlan:
     features = choose_features(model, roles(model, target), probes, recipe, stream.child("columns"))
     features, recipe = on_grid(features, recipe, origin)
     with origin.at("selection"):
-        model._sampler(stream)  # Refuses a selection that accepts too little.
-    pilot = partial(model._sampler(PILOT).rows, 0)
-    measurement = Measurement(features, pilot, recipe, origin, stream, gaps=model._layout.gaps)
+        layout = sampler_of(model, stream).layout  # Refuses a selection that accepts too little.
+    pilot = partial(sampler_of(model, PILOT).rows, 0)
+    measurement = Measurement(features, pilot, recipe, origin, stream, gaps=layout.gaps)
     experiments, interventions = experiments_and_sets(
         model, target, list(probes), recipe, origin, stream
     )
@@ -69,7 +70,7 @@ def plan_model(recipe: StaticRecipe, origin: Origin) -> TabularPlan:
 
             adversary = Adversary(changed, name, list(probes), wanted.strength, own.child("donors"))
         return split(
-            changed._sampler(own), own, wanted.rows or recipe.test_rows, adversary=adversary
+            sampler_of(changed, own), own, wanted.rows or recipe.test_rows, adversary=adversary
         )
 
     sets, sources = [], {}
@@ -83,7 +84,7 @@ def plan_model(recipe: StaticRecipe, origin: Origin) -> TabularPlan:
         blanket, relevant = None, []
         if target is not None:
             blanket = changed.markov_blanket(target)
-            lineal, connected = relatives(changed._parents, target)
+            lineal, connected = relatives(parents_of(changed), target)
             real = frozenset(model.variables if probes else ()).difference(probes)
             levels = blanket, blanket | lineal, connected
             relevant = [real.union(level if wanted.probes == "natural" else ()) for level in levels]
@@ -97,7 +98,7 @@ def plan_model(recipe: StaticRecipe, origin: Origin) -> TabularPlan:
             blanket = None
         good = relevant[0] if relevant else None
         sources[f"{recipe.name}{k}"] = Source(partial(_first_rows, changed), good)
-        twins = split(model._sampler(own, twin_of=changed), own, rows) if wanted.twins else None
+        twins = split(sampler_of(model, own, twin_of=changed), own, rows) if wanted.twins else None
         sets.append(
             SetPlan(
                 f"{recipe.name}{k}",
@@ -114,7 +115,7 @@ def plan_model(recipe: StaticRecipe, origin: Origin) -> TabularPlan:
         )
 
     own = stream.child("train")
-    train = split(model._sampler(own), own, recipe.train_rows, training=True)
+    train = split(sampler_of(model, own), own, recipe.train_rows, training=True)
     if experiments:
         with origin.at("experiments"):
             mixture = Mixture(model, experiments, features, own)
@@ -144,7 +145,7 @@ def plan_model(recipe: StaticRecipe, origin: Origin) -> TabularPlan:
         train=train,
         sets=sets,
         edges=[
-            (cause, effect, 0) for effect in model.mechanisms for cause in model._parents[effect]
+            (cause, effect, 0) for effect in model.mechanisms for cause in parents_of(model)[effect]
         ],
         model=model,
         check_measurement=partial(check_measurement, measurement, natural, sources, origin),
@@ -153,7 +154,7 @@ def plan_model(recipe: StaticRecipe, origin: Origin) -> TabularPlan:
 
 
 def _first_rows(model: Model, size: int) -> Batch:
-    return model._sampler(PILOT).rows(0, size)
+    return sampler_of(model, PILOT).rows(0, size)
 
 
 def _with_probes(

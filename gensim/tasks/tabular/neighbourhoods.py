@@ -4,7 +4,8 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Set
 from typing import Any, NamedTuple
 
-from causal_gensim.generators.lagged.model import LaggedModel
+from causal_gensim.generators.graphs import parents_of
+from causal_gensim.generators.lagged.model import LaggedModel, lagged_edges
 from causal_gensim.tasks.tabular.samples import ReleaseSample
 
 MAX_NODES = 60
@@ -101,8 +102,8 @@ def _edges_in(sample: ReleaseSample, number: int, target: str, donor: str) -> se
 
 def _edges_of(model: Any) -> set[Edge]:
     if isinstance(model, LaggedModel):
-        return set(model._edges())
-    return {(cause, effect, 0) for effect, causes in model._parents.items() for cause in causes}
+        return set(lagged_edges(model))
+    return {(cause, effect, 0) for effect, causes in parents_of(model).items() for cause in causes}
 
 
 def _near(edges: Iterable[Edge], target: str, hidden: Set[str]) -> Iterator[str]:

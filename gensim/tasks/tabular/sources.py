@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from causal_gensim.formats.models import CATALOGUE
 from causal_gensim.generators.biases import hide_confounders, select_on
 from causal_gensim.generators.genes import gene_network
-from causal_gensim.generators.model import Model
+from causal_gensim.generators.model import Model, extended
 from causal_gensim.generators.random_models import random_model
 from causal_gensim.noise.errors import RecipeError
 from causal_gensim.noise.streams import Stream
@@ -89,7 +89,7 @@ def model_and_target(
             recipe = recipe.model_copy(update={"target": table.target or recipe.target})
     if recipe.hidden:
         with origin.at("hidden"):
-            model = model._extended(hidden=[variable(model, name) for name in recipe.hidden])
+            model = extended(model, hidden=[variable(model, name) for name in recipe.hidden])
     with origin.at("target"):
         target = _target(model, recipe)
     if model.manipulated:
@@ -169,7 +169,7 @@ def _selected(model: Model, target: str | None, wanted: SelectionRecipe, stream:
     if wanted.keep:
         if wanted.model_fields_set != {"keep"}:
             raise RecipeError("keep names the whole selection. Leave the other keys out.")
-        return model._extended(selection={variable(model, n): s for n, s in wanted.keep.items()})
+        return extended(model, selection={variable(model, n): s for n, s in wanted.keep.items()})
     if isinstance(wanted.variables, list):
         causes = [variable(model, name) for name in wanted.variables]
     else:

@@ -6,6 +6,7 @@ from importlib import resources
 from typing import Any
 
 from causal_gensim.formats.text import csv_text
+from causal_gensim.generators.lagged.model import lagged_edges
 from causal_gensim.generators.manipulations import Hold
 from causal_gensim.generators.video.clips import Clamp, Clip
 from causal_gensim.tasks.video.planning import VideoPlan
@@ -90,7 +91,7 @@ def video_truth(plan: VideoPlan) -> dict[str, str]:
     files["private/clamps.csv"] = csv_text([_CLAMP_TITLES, *rows])
     told = [(row[0], plan.public_name(row[1]), *row[2:-1]) for row in rows if row[-1]]
     files["public/clamps.csv"] = csv_text([_CLAMP_TITLES[:-1], *told])
-    files["private/graph.csv"] = csv_text([("cause", "effect", "lag"), *plan.model._edges()])
+    files["private/graph.csv"] = csv_text([("cause", "effect", "lag"), *lagged_edges(plan.model)])
     return files
 
 
