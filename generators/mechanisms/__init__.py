@@ -1,5 +1,15 @@
 """How a variable follows from its parents and its own noise."""
 
 # Importing a mechanism's module makes its kind known to files and recipes.
+from causal_gensim.generators.mechanisms import (
+    clamps,
+    continuous,
+    discrete,
+    function,
+    recorded,
+    renamed,
+    table,
+    tree,
+)
 
 __all__ = ["clamps", "continuous", "discrete", "function", "recorded", "renamed", "table", "tree"]
