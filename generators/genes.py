@@ -14,7 +14,7 @@ from causal_gensim.generators.mechanisms.base import Mechanism
 from causal_gensim.generators.mechanisms.continuous import Linear
 from causal_gensim.generators.mechanisms.discrete import Logistic, intercept_for
 from causal_gensim.generators.model import MAX_VARIABLES, Model
-from causal_gensim.generators.trials import Trial
+from causal_gensim.generators.pilot_samples import PilotSample
 from causal_gensim.noise.distributions import JohnsonSU
 from causal_gensim.noise.errors import ModelError
 from causal_gensim.noise.records import number, whole
@@ -59,12 +59,12 @@ def gene_network(
     root, *main = net.tree(1 + spouses + spare - unrelated - followers)
     causes = [net.gene({root: 0.4}, skew=0.4) for _ in range(parents)]
 
-    trial = Trial(2**16, stream)
-    score = np.zeros(trial.rows)
-    trial.add(root, net.mechanisms[root])
+    pilot = PilotSample(2**16, stream)
+    score = np.zeros(pilot.rows)
+    pilot.add(root, net.mechanisms[root])
     weights = {name: 2.0 * math.sqrt(2 / parents) / net.scales[name] for name in causes}
     for name, weight in weights.items():
-        score += weight * trial.add(name, net.mechanisms[name])
+        score += weight * pilot.add(name, net.mechanisms[name])
     net.mechanisms[target] = Logistic(weights, intercept=intercept_for(score, share))
 
     # A child's separation is how many residual standard deviations the target moves it.

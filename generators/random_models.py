@@ -12,8 +12,8 @@ from causal_gensim.generators.mechanisms.base import Mechanism, variable_name
 from causal_gensim.generators.mechanisms.continuous import Linear, Neural
 from causal_gensim.generators.mechanisms.discrete import Logistic, Softmax
 from causal_gensim.generators.model import MAX_VARIABLES, Model
+from causal_gensim.generators.pilot_samples import PilotSample
 from causal_gensim.generators.random_graphs import GRAPHS
-from causal_gensim.generators.trials import Trial
 from causal_gensim.noise.distributions import FAMILIES, Normal
 from causal_gensim.noise.errors import ModelError, match
 from causal_gensim.noise.records import Floats, whole
@@ -98,7 +98,9 @@ def random_model(
     curved = set(_some([name for name in shown if parents[name] and not sizes[name]], share, rng))
     if curved or any(sizes.values()):
         rows = max(1024, min(16_384, 2**26 // len(parents)))
-        designer: _Exact | _Piloted = _Piloted(Trial(rows, stream), rng, weights, noise, curved)
+        designer: _Exact | _Piloted = _Piloted(
+            PilotSample(rows, stream), rng, weights, noise, curved
+        )
     else:
         designer = _Exact(rng, weights, noise)
     made = {name: designer.design(name, causes, sizes[name]) for name, causes in parents.items()}
@@ -186,10 +188,15 @@ class _Piloted:
     """Other models, whose means and variances are measured on a sample as it grows."""
 
     def __init__(
-        self, trial: Trial, rng: np.random.Generator, scheme: str, noise: str, curved: set[str]
+        self,
+        pilot: PilotSample,
+        rng: np.random.Generator,
+        scheme: str,
+        noise: str,
+        curved: set[str],
     ) -> None:
-        self.trial, self.rng, self.scheme, self.noise, self.curved = (
-            trial,
+        self.pilot, self.rng, self.scheme, self.noise, self.curved = (
+            pilot,
             rng,
             scheme,
             noise,
@@ -198,7 +205,7 @@ class _Piloted:
 
     def design(self, name: str, parents: Sequence[str], size: int) -> Mechanism:
         made = self._discrete(name, parents, size) if size else self._continuous(name, parents)
-        self.trial.add(name, made)
+        self.pilot.add(name, made)
         return made
 
     def _continuous(self, name: str, parents: Sequence[str]) -> Mechanism:
@@ -218,7 +225,7 @@ class _Piloted:
                 weights = self._terms(parents, gain * raw)
                 return Linear(weights, intercept=base.intercept, noise=base.noise)
 
-        signal = self.trial.run(name, build(1, Linear(noise=Normal(sd=0))))
+        signal = self.pilot.run(name, build(1, Linear(noise=Normal(sd=0))))
         # A network's signal is as strong as a linear one would be with independent parents.
         gain = math.hypot(*raw) / (signal.std() or 1) if name in self.curved else 1
         divisor = _divisor(name, math.hypot(gain * signal.std(), sd), self.scheme)
@@ -234,7 +241,7 @@ class _Piloted:
         offsets = self.rng.uniform(-0.3, 0.3, size)
         for parent, term in terms.items():
             if not isinstance(term, Mapping):
-                offsets -= term * self.trial.columns[parent].mean()
+                offsets -= term * self.pilot.columns[parent].mean()
         if size > 2:
             return Softmax(terms, states=tuple(range(size)), intercepts=offsets)
         odds = {
@@ -251,7 +258,7 @@ class _Piloted:
         """Give a discrete parent the effect of a standardised number for each of its states."""
         terms = {}
         for parent, slope in zip(parents, slopes, strict=True):
-            column, states = self.trial.columns[parent], self.trial.states[parent]
+            column, states = self.pilot.columns[parent], self.pilot.states[parent]
             if states is None:
                 terms[parent] = slope / column.std() if standardise else slope
             else:

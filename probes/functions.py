@@ -8,22 +8,22 @@ import numpy as np
 from causal_gensim.generators.mechanisms.base import Mechanism
 from causal_gensim.generators.mechanisms.continuous import Linear, Neural, PostNonlinear
 from causal_gensim.generators.mechanisms.table import Table
-from causal_gensim.generators.trials import Trial
+from causal_gensim.generators.pilot_samples import PilotSample
 from causal_gensim.noise.curves import Curve
 from causal_gensim.noise.distributions import Normal
 from causal_gensim.noise.measurement import moments
-from causal_gensim.probes.wiring import ProbeOptions
+from causal_gensim.probes.structure import ProbeOptions
 
 
-def flipped_label(target: str, trial: Trial, flips: float) -> Mechanism:
+def flipped_label(target: str, pilot: PilotSample, flips: float) -> Mechanism:
     """Return the target with a share of labels changed.
 
     A continuous target gets the noise that leaves the same correlation, and is squashed into ±1.
     """
-    if states := trial.states[target]:
+    if states := pilot.states[target]:
         table = np.where(np.eye(len(states)), 1 - flips, flips / max(len(states) - 1, 1))
         return Table(states=tuple(range(len(states))), parents=(target,), probabilities=table)
-    (mean, sd), kept = moments(trial.columns[target]), 1 - 2 * flips
+    (mean, sd), kept = moments(pilot.columns[target]), 1 - 2 * flips
     weight, noise = kept / (sd or 1), Normal(sd=np.sqrt(1 - kept**2))
     return PostNonlinear(Linear({target: weight}, intercept=-weight * mean, noise=noise), "tanh")
 
@@ -32,7 +32,7 @@ def probe_function(
     name: str,
     parents: Sequence[str],
     label: str,
-    trial: Trial,
+    pilot: PilotSample,
     options: ProbeOptions,
     rng: np.random.Generator,
 ) -> Mechanism:
@@ -49,16 +49,16 @@ def probe_function(
     hidden: dict[str, Any] = {}
     inputs = {}
     for parent, weight, weights in zip(parents, outer, inner, strict=False):
-        if states := trial.states[parent]:
+        if states := pilot.states[parent]:
             levels = np.linspace(0, 1, len(states))
             levels = rng.permutation(2 * levels - 1) if parent == label else levels
             direct[parent] = dict(zip(states, weight * levels, strict=True))
             hidden[parent] = dict(zip(states, np.outer(levels, weights).tolist(), strict=True))
             continue
-        column = trial.columns[parent]
+        column = pilot.columns[parent]
         top = float(np.fmax.reduce(abs(column), initial=0)) or 1.0
         direct[parent], hidden[parent] = weight / top, (weights / top).tolist()
-        if parent in trial.gappy:  # Through a curve, a missing value counts as 0.
+        if parent in pilot.incomplete:  # Through a curve, a missing value counts as 0.
             inputs[parent] = Curve([-10 * top, 10 * top], [-10 * top, 10 * top])
 
     def network(sd: float) -> Mechanism:
@@ -67,6 +67,6 @@ def probe_function(
             return base
         return Neural(hidden, biases=inner[-1], outputs=outer[-units:], base=base, inputs=inputs)
 
-    spread = float(np.ptp(trial.run(name, network(0))))
+    spread = float(np.ptp(pilot.run(name, network(0))))
     # A trace of noise even so, since the disguise needs values without ties.
     return network(max(options.noise, 1e-6) * (spread or 1))

@@ -17,12 +17,12 @@ from causal_gensim.generators.mechanisms.recorded import Recorded
 from causal_gensim.generators.mechanisms.renamed import Renamed
 from causal_gensim.generators.mechanisms.table import Table
 from causal_gensim.generators.model import Model
+from causal_gensim.generators.pilot_samples import PilotSample
 from causal_gensim.generators.samplers import sampler_of
-from causal_gensim.generators.trials import Trial
 from causal_gensim.noise.errors import ModelError
 from causal_gensim.noise.streams import PILOT, Draws, Stream
 from causal_gensim.probes.functions import flipped_label, probe_function
-from causal_gensim.probes.wiring import Probe, ProbeOptions, strata, wire
+from causal_gensim.probes.structure import Probe, ProbeOptions, plan_probes, strata
 
 _ATTEMPT_STRIDE = 2**44  # Past any release's rows.
 _MAX_ATTEMPTS = 2**17
@@ -33,23 +33,25 @@ def probe_model(
 ) -> tuple[Model, dict[str, str]]:
     """Return the model with probes among its variables, in random order, and each probe's kind."""
     natural, rng = model.natural, stream.generator("design")
-    trial = Trial(max(2048, min(2**16, 2**23 // len(natural.mechanisms))), stream.child("trial"))
-    pilot = sampler_of(natural, PILOT).rows(0, trial.rows)
+    pilot = PilotSample(
+        max(2048, min(2**16, 2**23 // len(natural.mechanisms))), stream.child("trial")
+    )
+    batch = sampler_of(natural, PILOT).rows(0, pilot.rows)
     for name in natural.variables:
-        trial.give(name, pilot.column(name), natural.mechanisms[name].states)
-    features = {name: trial.columns[name] for name in natural.variables if name != target}
-    classes = strata(trial.columns[target], discrete=bool(trial.states[target]), count=10)
-    probes, label = wire(features, classes, natural.mechanisms, options, rng)
+        pilot.give(name, batch.column(name), natural.mechanisms[name].states)
+    features = {name: pilot.columns[name] for name in natural.variables if name != target}
+    classes = strata(pilot.columns[target], discrete=bool(pilot.states[target]), count=10)
+    probes, label = plan_probes(features, classes, natural.mechanisms, options, rng)
 
-    added = _copies(natural, probes, label) | {label: flipped_label(target, trial, options.flips)}
+    added = _copies(natural, probes, label) | {label: flipped_label(target, pilot, options.flips)}
     for name, mechanism in added.items():
-        trial.add(name, mechanism)
+        pilot.add(name, mechanism)
     for name, probe in probes.items():
         if probe.kind != "random":
-            function = probe_function(name, probe.parents, label, trial, options, rng)
-            donor = Variable(probe.donor, features[probe.donor], trial.states[probe.donor])
-            added[name] = _disguised(function, np.sort(trial.run(name, function)), donor)
-            trial.add(name, added[name])
+            function = probe_function(name, probe.parents, label, pilot, options, rng)
+            donor = Variable(probe.donor, features[probe.donor], pilot.states[probe.donor])
+            added[name] = _disguised(function, np.sort(pilot.run(name, function)), donor)
+            pilot.add(name, added[name])
     mechanisms = {**natural.mechanisms, **added}
     probed = Model(
         {name: mechanisms[name] for name in stream.shuffled(mechanisms)},

@@ -14,11 +14,11 @@ import numpy as np
 from causal_gensim.generators.engine import in_order, thread_count
 from causal_gensim.generators.layout import Column, States
 from causal_gensim.generators.mechanisms.base import Mechanism
-from causal_gensim.generators.trials import Trial
+from causal_gensim.generators.pilot_samples import PilotSample
 from causal_gensim.noise.distributions import Uniform
 from causal_gensim.noise.streams import Draws, Stream
 from causal_gensim.probes.functions import flipped_label, probe_function
-from causal_gensim.probes.wiring import Probe, ProbeOptions, strata, wire
+from causal_gensim.probes.structure import Probe, ProbeOptions, plan_probes, strata
 
 _DESIGN_ROWS = 2048
 
@@ -72,24 +72,26 @@ class TableProbes:
 
     @classmethod
     def design(
-        cls, cells: Cells, gappy: set[str], options: ProbeOptions, stream: Stream
+        cls, cells: Cells, incomplete: set[str], options: ProbeOptions, stream: Stream
     ) -> "TableProbes":
         """Design probes on these rows. `gappy` columns have missing numbers, here or elsewhere."""
         rng = stream.generator("design")
         features = {name: column for name, column in cells.columns.items() if name != cells.target}
-        made = cls(*wire(features, cells.strata(10), cells.columns, options, rng), {})
-        trial = made._trial(cells.take(rng.permutation(cells.size)[:_DESIGN_ROWS]), stream)
-        trial.gappy |= gappy | {name for name, probe in made.probes.items() if probe.donor in gappy}
-        made.mechanisms[made.label] = flipped_label(cells.target, trial, options.flips)
-        trial.add(made.label, made.mechanisms[made.label])
+        made = cls(*plan_probes(features, cells.strata(10), cells.columns, options, rng), {})
+        pilot = made._pilot(cells.take(rng.permutation(cells.size)[:_DESIGN_ROWS]), stream)
+        pilot.incomplete |= incomplete | {
+            name for name, probe in made.probes.items() if probe.donor in incomplete
+        }
+        made.mechanisms[made.label] = flipped_label(cells.target, pilot, options.flips)
+        pilot.add(made.label, made.mechanisms[made.label])
         for name, probe in made.probes.items():
             if probe.kind != "random":
                 made.mechanisms[name] = probe_function(
-                    name, probe.parents, made.label, trial, options, rng
+                    name, probe.parents, made.label, pilot, options, rng
                 )
-            trial.give(
+            pilot.give(
                 name,
-                trial.columns[probe.donor][made._arrangement(name, trial, trial.columns)],
+                pilot.columns[probe.donor][made._arrangement(name, pilot, pilot.columns)],
                 None,
             )
         return made
@@ -101,18 +103,18 @@ class TableProbes:
 
         With `seen`, each row's probes are made from that other row's features and target.
         """
-        trial = self._trial(cells if seen is None else cells.take(seen), stream)
-        trial.add(self.label, self.mechanisms[self.label])
+        pilot = self._pilot(cells if seen is None else cells.take(seen), stream)
+        pilot.add(self.label, self.mechanisms[self.label])
         for kind in ("random", "confounder", "effect"):
             names = [name for name, probe in self.probes.items() if probe.kind == kind]
             found = in_order(
-                lambda name: self._arrangement(name, trial, cells.columns),
+                lambda name: self._arrangement(name, pilot, cells.columns),
                 names,
                 thread_count(None),
             )
             for name, rows in zip(names, found, strict=True):
                 if kind != "effect":
-                    trial.give(name, cells.columns[self.probes[name].donor][rows], None)
+                    pilot.give(name, cells.columns[self.probes[name].donor][rows], None)
                 yield name, rows
 
     def natural(
@@ -144,21 +146,21 @@ class TableProbes:
         places = np.cumsum(counts)[classes] + (draws.skip(1).words() * (size - skipped) >> 32)
         return self.natural(cells, stream, by_class[places % size])
 
-    def _trial(self, cells: Cells, stream: Stream) -> Trial:
-        trial = Trial(cells.size, stream)
+    def _pilot(self, cells: Cells, stream: Stream) -> PilotSample:
+        pilot = PilotSample(cells.size, stream)
         # Only the target is read as states. Probes take the others' state numbers as values.
-        trial.columns = dict(cells.columns)
-        trial.states = dict.fromkeys(cells.columns) | {cells.target: cells.states[cells.target]}
-        return trial
+        pilot.columns = dict(cells.columns)
+        pilot.states = dict.fromkeys(cells.columns) | {cells.target: cells.states[cells.target]}
+        return pilot
 
-    def _arrangement(self, name: str, trial: Trial, donors: Mapping[str, Column]) -> Column:
+    def _arrangement(self, name: str, pilot: PilotSample, donors: Mapping[str, Column]) -> Column:
         probe = self.probes[name]
         if probe.kind == "random":
-            return permutation(trial.stream.child("blocks"), str(probe.block), trial.rows)
-        donor, latents = donors[probe.donor], trial.run(name, self.mechanisms[name])
+            return permutation(pilot.stream.child("blocks"), str(probe.block), pilot.rows)
+        donor, latents = donors[probe.donor], pilot.run(name, self.mechanisms[name])
         if absent := np.count_nonzero(np.isnan(donor)):  # Gaps sort last, and fall at random.
-            latents[permutation(trial.stream.child("gaps"), name, trial.rows)[:absent]] = np.inf
-        rows = np.empty(trial.rows, np.int64)
+            latents[permutation(pilot.stream.child("gaps"), name, pilot.rows)[:absent]] = np.inf
+        rows = np.empty(pilot.rows, np.int64)
         rows[_ranked(latents)] = np.argsort(donor, kind="stable")
         return rows
 

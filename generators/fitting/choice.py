@@ -15,7 +15,7 @@ from causal_gensim.generators.mechanisms.continuous import Linear, PostNonlinear
 from causal_gensim.generators.mechanisms.recorded import Recorded
 from causal_gensim.generators.mechanisms.table import Table
 from causal_gensim.generators.mechanisms.tree import Tree
-from causal_gensim.generators.trials import Trial
+from causal_gensim.generators.pilot_samples import PilotSample
 from causal_gensim.noise.distributions import Normal
 from causal_gensim.noise.records import Floats
 
@@ -36,7 +36,7 @@ class Options(NamedTuple):
     """If not, a continuous variable gets a tree only where that is plainly better than a line."""
 
 
-def fit_mechanism(child: Variable, options: Options, trial: Trial) -> Mechanism:
+def fit_mechanism(child: Variable, options: Options, trial: PilotSample) -> Mechanism:
     """Return the best mechanism. `trial` holds simulated values of the possible parents."""
     rng = trial.stream.generator(str(len(trial.columns)))
     if child.states is not None:
@@ -79,7 +79,7 @@ def _beside(options: Options, taken: Sequence[Variable]) -> Options:
 def _continuous(
     child: Variable,
     options: Options,
-    trial: Trial,
+    trial: PilotSample,
     rng: np.random.Generator,
     taken: Sequence[Variable],
 ) -> Mechanism:

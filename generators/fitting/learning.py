@@ -14,7 +14,7 @@ from causal_gensim.generators.frames import MAX_COLUMNS
 from causal_gensim.generators.graphs import causal_order, children_of, parents_from, parents_of
 from causal_gensim.generators.mechanisms.base import Mechanism
 from causal_gensim.generators.model import Model
-from causal_gensim.generators.trials import Trial
+from causal_gensim.generators.pilot_samples import PilotSample
 from causal_gensim.noise.errors import ModelError, listing, located, match
 from causal_gensim.noise.records import whole
 from causal_gensim.noise.streams import Stream
@@ -71,7 +71,7 @@ def learn_model(
             options |= _searched(active, target, most, must, never)
         for name, original in copies.items():
             options[name] = Options([original], [original], [original], 1)
-        trial = Trial(min(max(8 * len(table), 2048), 2**16, 2**25 // len(variables)), stream)
+        trial = PilotSample(min(max(8 * len(table), 2048), 2**16, 2**25 // len(variables)), stream)
         mechanisms: dict[str, Mechanism] = {}
         for name in causal_order({n: [c.name for c in options[n].candidates] for n in variables}):
             made = (

@@ -12,7 +12,7 @@ from causal_gensim.generators.layout import Column
 from causal_gensim.generators.mechanisms.base import Mechanism
 from causal_gensim.generators.mechanisms.continuous import Linear, PostNonlinear
 from causal_gensim.generators.mechanisms.discrete import Softmax
-from causal_gensim.generators.trials import Trial
+from causal_gensim.generators.pilot_samples import PilotSample
 from causal_gensim.noise.distributions import Empirical
 from causal_gensim.noise.records import Floats
 
@@ -80,7 +80,7 @@ class LinearFit(_Regression):
         below += ndtr(ends / (residuals.std() + 1e-9))
         return np.asarray((below[1] - below[0]) / 2 / (shares[1] - shares[0]))
 
-    def mechanism(self, trial: Trial, noise: Mechanism | None) -> Mechanism:
+    def mechanism(self, trial: PilotSample, noise: Mechanism | None) -> Mechanism:
         """Return the mechanism, by default with the real residuals as its noise.
 
         Its map is set on simulated parents, so that the marginal is right in the model.

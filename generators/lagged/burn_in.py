@@ -16,7 +16,7 @@ import numpy as np
 
 from causal_gensim.generators.engine import spans
 from causal_gensim.generators.lagged.links import Lagged
-from causal_gensim.generators.lagged.runs import ORIGIN, Wiring, held_at, simulate
+from causal_gensim.generators.lagged.runs import ORIGIN, LinkArrays, held_at, simulate
 from causal_gensim.generators.lagged.stability import loop_numbers
 from causal_gensim.noise.errors import ModelError, listing
 from causal_gensim.noise.records import Floats
@@ -43,7 +43,7 @@ def needed_burn_in(model: "LaggedModel") -> int:
     """Return a power of two of steps after which the model, with its clamps, has settled."""
     # Without feedback through tanh, a stable system is sure to forget, however long that takes.
     opened = _without_bounded_feedback(model)
-    steps, unsettled = _meeting_time(model, Wiring(opened, model._order), SHORTEST, LONGEST, 1)
+    steps, unsettled = _meeting_time(model, LinkArrays(opened, model._order), SHORTEST, LONGEST, 1)
     if unsettled:
         raise ModelError(
             f"{listing(unsettled)} would not settle within {LONGEST:,} steps. Weaken the feedback, "
@@ -55,7 +55,7 @@ def needed_burn_in(model: "LaggedModel") -> int:
     scale = 2 ** (len(opened) - 1).bit_length()
     most = min(max(_MARGIN * steps, min(2**18, 2**22 // scale)), LONGEST // _MARGIN)
     runs = min(max(2**11 // scale, 4), 32)
-    met, unsettled = _meeting_time(model, model._wiring, min(steps, most), most, runs)
+    met, unsettled = _meeting_time(model, model._link_arrays, min(steps, most), most, runs)
     if unsettled:
         log.warning(
             "Feedback through tanh keeps %s from forgetting the start within %s steps. Each run "
@@ -78,11 +78,11 @@ def _without_bounded_feedback(model: "LaggedModel") -> dict[str, Lagged]:
 
 
 def _meeting_time(
-    model: "LaggedModel", wiring: Wiring, steps: int, most: int, runs: int
+    model: "LaggedModel", links: LinkArrays, steps: int, most: int, runs: int
 ) -> tuple[int, list[str]]:
     """Double `steps` until the runs meet or it is `most`. Return it, and the variables yet apart.
 
-    The difference between the runs travels along the links of `wiring`.
+    The difference between the runs travels along `links`.
     """
     names, past = list(model.mechanisms), model.max_lag
     held = [model._layout.slot[name] for name in held_at(model.windows, _EARLY)]
@@ -102,7 +102,7 @@ def _meeting_time(
             values = pilot(history, steps + first, count)
             errors = np.zeros_like(values)
             errors[:, :, :past] = error
-            wiring.advance_errors(errors, values, past, held)
+            links.advance_errors(errors, values, past, held)
             history, error = values[:, :, count:], errors[:, :, count:]
             low = np.minimum(low, values[:, :, past:].min(axis=(1, 2)))
             high = np.maximum(high, values[:, :, past:].max(axis=(1, 2)))

@@ -12,7 +12,14 @@ from causal_gensim.generators.engine import batch_rows, spans
 from causal_gensim.generators.lagged.blankets import blanket_lags
 from causal_gensim.generators.lagged.burn_in import needed_burn_in
 from causal_gensim.generators.lagged.links import Lagged
-from causal_gensim.generators.lagged.runs import ORIGIN, Run, Window, Wiring, held_at, window_bounds
+from causal_gensim.generators.lagged.runs import (
+    ORIGIN,
+    LinkArrays,
+    Run,
+    Window,
+    held_at,
+    window_bounds,
+)
 from causal_gensim.generators.lagged.stability import refuse_unstable
 from causal_gensim.generators.layout import Layout
 from causal_gensim.generators.manipulations import Hold, Randomize, Shift, as_manipulation
@@ -65,7 +72,7 @@ class LaggedModel:
     _burn_in_grows: bool
     _order: tuple[str, ...]
     _layout: Layout
-    _wiring: Wiring
+    _link_arrays: LinkArrays
     _stable: set[frozenset[str]]
 
     def __init__(
@@ -105,7 +112,7 @@ class LaggedModel:
             _burn_in_grows=burn_in is None,
             _order=order,
             _layout=Layout(dict.fromkeys(checked)),
-            _wiring=Wiring(checked, order),
+            _link_arrays=LinkArrays(checked, order),
             _stable={frozenset()},
         )
 

@@ -56,7 +56,7 @@ def window_bounds(windows: Sequence[Window]) -> list[int]:
 
 
 @final
-class Wiring:
+class LinkArrays:
     """A model's links as arrays, with the variables in the causal order of one step."""
 
     def __init__(self, mechanisms: Mapping[str, Lagged], order: Sequence[str]) -> None:
@@ -138,7 +138,7 @@ def simulate(
                 drawn = action.law.values(draws(window.variable).skip(CLAMP_DRAWS))
                 row[:, span] = drawn.reshape(row.shape)[:, span]
         held = [slot[name] for name in held_at(model.windows, low)]
-        model._wiring.advance(values, span.start, span.stop, held)
+        model._link_arrays.advance(values, span.start, span.stop, held)
     for name, row in zip(slot, values, strict=True):
         if not kernels("noise._shape_kernels").all_finite(row.reshape(-1), False):
             raise ModelError(f"the values of {name!r} overflow. Use smaller weights or clamps.")

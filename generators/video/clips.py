@@ -30,7 +30,7 @@ class Clamp(NamedTuple):
 
 @final
 @dataclass(frozen=True, kw_only=True)
-class Studio:
+class ClipSettings:
     """What all clips of a dataset share."""
 
     model: LaggedModel
@@ -50,9 +50,9 @@ class Studio:
 
 @final
 class Clip:
-    def __init__(self, studio: Studio, stream: Stream, clamp: Clamp | None = None) -> None:
-        self.studio, self.stream, self.clamp = studio, stream, clamp
-        self.model = model = studio.model
+    def __init__(self, settings: ClipSettings, stream: Stream, clamp: Clamp | None = None) -> None:
+        self.settings, self.stream, self.clamp = settings, stream, clamp
+        self.model = model = settings.model
         if clamp:
             action = {clamp.factor: clamp.manipulation}
             self.model = model.do(action, start=clamp.start, stop=clamp.stop)
@@ -60,12 +60,14 @@ class Clip:
 
     @cached_property
     def scene(self) -> Scene:
-        studio, look = self.studio, self.stream.child("look")
-        return SCENES[studio.scene](studio.model.variables, studio.size, studio.activity_sd, look)
+        settings, look = self.settings, self.stream.child("look")
+        return SCENES[settings.scene](
+            settings.model.variables, settings.size, settings.activity_sd, look
+        )
 
     @cached_property
     def _values(self) -> Floats:
-        return Run(self.model, self.stream).rows(0, self.studio.clip_frames).values
+        return Run(self.model, self.stream).rows(0, self.settings.clip_frames).values
 
     @property
     def factors(self) -> Floats:
@@ -74,13 +76,13 @@ class Clip:
 
     def frames(self, first: int = 0) -> Frames:
         """Return the frames from `first` on, as the camera stores them: multiples of 1/255."""
-        studio, pixels = self.studio, self.studio.size**2
+        settings, pixels = self.settings, self.settings.size**2
         frames = self.scene.draw(self.factors[self._shown, first:])
-        if studio.camera_noise:
+        if settings.camera_noise:
             draws = Draws(self.stream.child("camera").key(""), first * pixels, frames.size)
-            frames += Normal(sd=studio.camera_noise).values(draws).reshape(frames.shape)
-        if studio.field_sd:
-            field, scale = studio.field
+            frames += Normal(sd=settings.camera_noise).values(draws).reshape(frames.shape)
+        if settings.field_sd:
+            field, scale = settings.field
             noise = field.values(self.stream.child("field"), first, len(frames))
             frames += scale * noise.T.reshape(frames.shape)
         frames *= 255
@@ -88,7 +90,7 @@ class Clip:
 
     def twin(self) -> "Clip":
         """Return the clip as it would have been without its clamp."""
-        return Clip(self.studio, self.stream) if self.clamp else self
+        return Clip(self.settings, self.stream) if self.clamp else self
 
     def oracle(self, start: int, horizon: int, rollouts: int) -> Frames:
         """Return the expected frames from `start` on, given the true factors before it.
@@ -96,7 +98,7 @@ class Clip:
         It knows of a clamp only if that is disclosed or has begun.
         """
         known = self.clamp and (self.clamp.disclosed or self.clamp.start < start)
-        model = self.model if known else self.studio.model
+        model = self.model if known else self.settings.model
         history, stream = self._values[:, start : start + model.max_lag], None
         if not self.closed_form:
             stream = self.stream.child("oracle", str(start))
@@ -120,7 +122,7 @@ class Clip:
     ) -> Frames:
         """Return the mean frames of `runs` continuations of `history`."""
         values = simulate(model, history, start, horizon, stream, runs)[self._shown, :, -horizon:]
-        total = np.zeros((horizon, self.studio.size, self.studio.size), np.float32)
+        total = np.zeros((horizon, self.settings.size, self.settings.size), np.float32)
         for group in np.array_split(
             values, min(runs, math.ceil(runs * total.size / 2**18)), axis=1
         ):

@@ -36,10 +36,10 @@ class Scene(ABC):
         level = Normal().values(Draws(stream.key("activity"), 0, 1)).clip(-3, 1.5) * activity_sd
         link_function("exp")(level)
         self.activity = float(level[0])
-        self._dress()
+        self._choose_appearance()
 
     @abstractmethod
-    def _dress(self) -> None: ...
+    def _choose_appearance(self) -> None: ...
 
     @abstractmethod
     def draw(self, factors: Floats) -> Frames:
@@ -54,7 +54,7 @@ class Scene(ABC):
 class Head(Scene):
     """A face that moves, rolls, nears, talks and blinks in a still room."""
 
-    def _dress(self) -> None:
+    def _choose_appearance(self) -> None:
         u = iter(self._uniforms("head", 24).tolist())
 
         def pick(low: float, high: float) -> float:
@@ -108,7 +108,7 @@ class Head(Scene):
 class Patterns(Scene):
     """A still picture plus a fixed pattern times each factor: linear, until it leaves 0 to 1."""
 
-    def _dress(self) -> None:
+    def _choose_appearance(self) -> None:
         field = Field(self.size, self.size, 6, (self.size / 12, self.size / 6))
         still = field.values(self._stream.child("still"), 0, 1)[:, 0]
         self._still = (0.45 + 0.25 * still / abs(still).max()).astype(np.float32)

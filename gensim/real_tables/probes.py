@@ -15,8 +15,8 @@ from causal_gensim.generators.model import Model, known_variable
 from causal_gensim.noise.errors import ModelError
 from causal_gensim.noise.streams import Stream
 from causal_gensim.probes.models import probe_model
+from causal_gensim.probes.structure import ProbeOptions
 from causal_gensim.probes.tables import Cells, TableProbes, permutation
-from causal_gensim.probes.wiring import ProbeOptions
 
 
 @final

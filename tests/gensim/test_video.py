@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 import causal_gensim as cg
-from causal_gensim.generators.video.clips import Clamp, Clip, Studio
+from causal_gensim.generators.video.clips import Clamp, Clip, ClipSettings
 from causal_gensim.generators.video.factors import factor_model
 from causal_gensim.noise.streams import Stream
 from support import contents, real
@@ -36,9 +36,9 @@ def persistence(source, folder):
     return folder
 
 
-def studio(scene, seed=0):
+def settings(scene, seed=0):
     options = {"size": 32, "clip_frames": 125, "activity_sd": 0.85, "camera_noise": 0.002}
-    return Studio(
+    return ClipSettings(
         model=factor_model(Stream(seed), linear=scene == "linear"),
         scene=scene,
         field_sd=0,
@@ -132,7 +132,7 @@ def test_skill_runs_from_persistence_to_the_oracle(release, tmp_path):
 
 
 def test_rollouts_match_the_closed_form_on_the_linear_scene():
-    clip = Clip(studio("linear"), Stream(5), Clamp("x", cg.Shift(1.0), 103, 107, True))
+    clip = Clip(settings("linear"), Stream(5), Clamp("x", cg.Shift(1.0), 103, 107, True))
     history = clip.factors[:, 101 - clip.model.max_lag : 101]
     means = np.array(
         [clip.expected(clip.model, history, 101, 8, Stream(k), 32) for k in range(100)]
@@ -145,7 +145,7 @@ def test_rollouts_match_the_closed_form_on_the_linear_scene():
 
 
 def test_the_oracle_does_not_foresee_a_secret_clamp():
-    clip = Clip(studio("head"), Stream(5), Clamp("x", cg.Shift(1.0), 103, 115, False))
+    clip = Clip(settings("head"), Stream(5), Clamp("x", cg.Shift(1.0), 103, 115, False))
     assert np.array_equal(clip.oracle(101, 8, 4), clip.twin().oracle(101, 8, 4))
     assert not np.array_equal(clip.oracle(109, 8, 4), clip.twin().oracle(109, 8, 4))
 

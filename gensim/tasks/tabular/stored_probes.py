@@ -7,7 +7,7 @@ from typing import Any
 
 from causal_gensim.formats.json_text import check_format, read_json
 from causal_gensim.noise.errors import RecipeError, located
-from causal_gensim.probes.wiring import ProbeOptions
+from causal_gensim.probes.structure import ProbeOptions
 from causal_gensim.recipes.loading import Origin
 from causal_gensim.tasks.tabular.recipe import ProbesRecipe, TabularRecipe
 

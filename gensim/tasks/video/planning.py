@@ -12,7 +12,7 @@ from causal_gensim.formats.arrays import arrays_content, read_arrays
 from causal_gensim.formats.footage import footage_clips
 from causal_gensim.generators.lagged.model import LaggedModel
 from causal_gensim.generators.manipulations import Hold, Shift
-from causal_gensim.generators.video.clips import Clamp, Clip, Studio
+from causal_gensim.generators.video.clips import Clamp, Clip, ClipSettings
 from causal_gensim.generators.video.factors import FACTORS, factor_model
 from causal_gensim.noise.distributions import Normal
 from causal_gensim.noise.errors import RecipeError, listing, match
@@ -153,13 +153,13 @@ def plan(recipe: VideoRecipe, origin: Origin) -> VideoPlan:
     counts = dict.fromkeys(sources, size) | {STREAM: steps // STEPS_PER_CLIP + 1}
     counts |= {"Xm2": first_clips} if late else {}
     keys = {"scene", "size", "clip_frames", "activity_sd", "camera_noise", "field_sd"}
-    studio = Studio(model=model, **video.model_dump(include=keys))
+    settings = ClipSettings(model=model, **video.model_dump(include=keys))
     with origin.at("video", "clamps"):
         draw_clamp = _clamper(video, model)
 
     def clip(folder: str, k: int) -> Clip:
         own = stream.child(*sources[folder], str(k))
-        return Clip(studio, own, draw_clamp(own) if sources[folder][0] == "test" else None)
+        return Clip(settings, own, draw_clamp(own) if sources[folder][0] == "test" else None)
 
     resolved = recipe.model_copy(update=settled | {"model": "model.json"})
     return VideoPlan(resolved, video, steps, counts, clip, model)

@@ -11,12 +11,12 @@ from causal_gensim.noise.streams import Stream
 
 
 @final
-class Trial:
+class PilotSample:
     def __init__(self, rows: int, stream: Stream) -> None:
         self.rows, self.stream = rows, stream
         self.columns: dict[str, Column] = {}
         self.states: dict[str, States | None] = {}
-        self.gappy: set[str] = set()
+        self.incomplete: set[str] = set()
 
     def run(self, name: str, mechanism: Mechanism) -> Column:
         """Return the values or state numbers that `mechanism` would give variable `name`."""
@@ -36,4 +36,4 @@ class Trial:
     def give(self, name: str, column: Column, states: States | None) -> None:
         self.columns[name], self.states[name] = column, states
         if column.dtype.kind == "f" and np.isnan(column).any():
-            self.gappy.add(name)
+            self.incomplete.add(name)

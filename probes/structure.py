@@ -58,7 +58,7 @@ class Probe(NamedTuple):
     """Random probes of one block are copied together, and so keep their donors' correlations."""
 
 
-class Wiring(NamedTuple):
+class ProbeStructure(NamedTuple):
     probes: dict[str, Probe]
     """In causal order."""
 
@@ -66,13 +66,13 @@ class Wiring(NamedTuple):
     """The hidden, partly flipped copy of the target that all effects share."""
 
 
-def wire(
+def plan_probes(
     features: Mapping[str, Column],
     classes: Column,
     taken: Collection[str],
     options: ProbeOptions,
     rng: np.random.Generator,
-) -> Wiring:
+) -> ProbeStructure:
     """Plan probes, with names not yet `taken`, from a sample of features and target classes."""
     names, n = list(features), len(features)
     if not names:
@@ -106,9 +106,9 @@ def wire(
     )
     links = {name: _association(features[name], classes) for name in names}
     varied = sorted((name for name in names if links[name] >= 0), key=lambda name: -links[name])
-    telling = varied[: options.top_features or min(50, max(n // 2, options.real_parents[1]))]
+    predictive = varied[: options.top_features or min(50, max(n // 2, options.real_parents[1]))]
     for name in confounders:
-        parents = some(telling, options.real_parents) + some(
+        parents = some(predictive, options.real_parents) + some(
             shuffled[:quarter], options.probe_parents
         )
         probes[name] = Probe("confounder", next(donors), parents)
@@ -116,7 +116,7 @@ def wire(
         spouses = some(confounders, options.probe_parents)
         spouses += some(shuffled[quarter : 2 * quarter], options.probe_parents)
         probes[name] = Probe("effect", next(donors), (f"{prefix}label", *spouses))
-    return Wiring(probes, f"{prefix}label")
+    return ProbeStructure(probes, f"{prefix}label")
 
 
 def strata(target: Column, *, discrete: bool, count: int) -> Column:
