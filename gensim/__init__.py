@@ -52,109 +52,63 @@ _HOMES = {
     "workflows.score": ("baseline", "score"),
     "metrics.graphs": ("score_graph",),
 }
-__all__ = [
-    "Binned",
-    "Case",
-    "Curve",
-    "Empirical",
-    "Exponential",
-    "Function",
-    "GensimError",
-    "Gumbel",
-    "JohnsonSU",
-    "Lagged",
-    "LaggedModel",
-    "Laplace",
-    "Linear",
-    "Logistic",
-    "Model",
-    "Neural",
-    "Normal",
-    "PostNonlinear",
-    "ProbedTable",
-    "Randomize",
-    "Release",
-    "Replace",
-    "Shift",
-    "Softmax",
-    "StudentT",
-    "Table",
-    "Uniform",
-    "add_probes",
-    "audit",
-    "baseline",
-    "bench",
-    "build",
-    "cases",
-    "export_causalbench",
-    "export_codabench",
-    "export_croissant",
-    "fidelity",
-    "fit",
-    "from_pgmpy",
-    "load_model",
-    "marti_filter",
-    "open_release",
-    "random_lagged_model",
-    "random_model",
-    "rank",
-    "read_graph",
-    "read_table",
-    "run",
-    "save_model",
-    "score",
-    "score_graph",
-    "to_pgmpy",
-    "verify",
-    "video_steps",
-    "write_graph",
-]
 
-if TYPE_CHECKING:
-    from causal_gensim.benching.benches import bench
-    from causal_gensim.conformance.kit import Case, cases
-    from causal_gensim.exporting.causalbench import export_causalbench
-    from causal_gensim.exporting.codabench import export_codabench
-    from causal_gensim.exporting.croissant import export_croissant
-    from causal_gensim.formats.graphs import read_graph, write_graph
-    from causal_gensim.formats.models import load_model, save_model
-    from causal_gensim.formats.tables import read_table
-    from causal_gensim.generators.exchange import from_pgmpy, to_pgmpy
-    from causal_gensim.generators.lagged.designs import random_lagged_model
-    from causal_gensim.generators.lagged.links import Lagged
-    from causal_gensim.generators.lagged.model import LaggedModel
-    from causal_gensim.generators.manipulations import Randomize, Replace, Shift
-    from causal_gensim.generators.mechanisms.continuous import Linear, Neural, PostNonlinear
-    from causal_gensim.generators.mechanisms.discrete import Binned, Logistic, Softmax
-    from causal_gensim.generators.mechanisms.function import Function
-    from causal_gensim.generators.mechanisms.table import Table
-    from causal_gensim.generators.model import Model
-    from causal_gensim.generators.random_models import random_model
-    from causal_gensim.metrics.graphs import score_graph
-    from causal_gensim.noise.curves import Curve
-    from causal_gensim.noise.distributions import (
-        Empirical,
-        Exponential,
-        Gumbel,
-        JohnsonSU,
-        Laplace,
-        Normal,
-        StudentT,
-        Uniform,
-    )
-    from causal_gensim.noise.errors import GensimError
-    from causal_gensim.noise.fields import marti_filter
-    from causal_gensim.real_tables.fidelity import fidelity
-    from causal_gensim.real_tables.fitting import fit
-    from causal_gensim.real_tables.probes import ProbedTable, add_probes
-    from causal_gensim.releases.release import Release, open_release
-    from causal_gensim.tasks.video.steps import video_steps
-    from causal_gensim.workflows.audit import audit
-    from causal_gensim.workflows.build import build
-    from causal_gensim.workflows.rank import rank
-    from causal_gensim.workflows.run import run
-    from causal_gensim.workflows.score import baseline, score
-    from causal_gensim.workflows.verify import verify
+if TYPE_CHECKING:  # The same names for editors, to which `as` says that each is public.
+    from causal_gensim.benching.benches import bench as bench
+    from causal_gensim.conformance.kit import Case as Case
+    from causal_gensim.conformance.kit import cases as cases
+    from causal_gensim.exporting.causalbench import export_causalbench as export_causalbench
+    from causal_gensim.exporting.codabench import export_codabench as export_codabench
+    from causal_gensim.exporting.croissant import export_croissant as export_croissant
+    from causal_gensim.formats.graphs import read_graph as read_graph
+    from causal_gensim.formats.graphs import write_graph as write_graph
+    from causal_gensim.formats.models import load_model as load_model
+    from causal_gensim.formats.models import save_model as save_model
+    from causal_gensim.formats.tables import read_table as read_table
+    from causal_gensim.generators.exchange import from_pgmpy as from_pgmpy
+    from causal_gensim.generators.exchange import to_pgmpy as to_pgmpy
+    from causal_gensim.generators.lagged.designs import random_lagged_model as random_lagged_model
+    from causal_gensim.generators.lagged.links import Lagged as Lagged
+    from causal_gensim.generators.lagged.model import LaggedModel as LaggedModel
+    from causal_gensim.generators.manipulations import Randomize as Randomize
+    from causal_gensim.generators.manipulations import Replace as Replace
+    from causal_gensim.generators.manipulations import Shift as Shift
+    from causal_gensim.generators.mechanisms.continuous import Linear as Linear
+    from causal_gensim.generators.mechanisms.continuous import Neural as Neural
+    from causal_gensim.generators.mechanisms.continuous import PostNonlinear as PostNonlinear
+    from causal_gensim.generators.mechanisms.discrete import Binned as Binned
+    from causal_gensim.generators.mechanisms.discrete import Logistic as Logistic
+    from causal_gensim.generators.mechanisms.discrete import Softmax as Softmax
+    from causal_gensim.generators.mechanisms.function import Function as Function
+    from causal_gensim.generators.mechanisms.table import Table as Table
+    from causal_gensim.generators.model import Model as Model
+    from causal_gensim.generators.random_models import random_model as random_model
+    from causal_gensim.metrics.graphs import score_graph as score_graph
+    from causal_gensim.noise.curves import Curve as Curve
+    from causal_gensim.noise.distributions import Empirical as Empirical
+    from causal_gensim.noise.distributions import Exponential as Exponential
+    from causal_gensim.noise.distributions import Gumbel as Gumbel
+    from causal_gensim.noise.distributions import JohnsonSU as JohnsonSU
+    from causal_gensim.noise.distributions import Laplace as Laplace
+    from causal_gensim.noise.distributions import Normal as Normal
+    from causal_gensim.noise.distributions import StudentT as StudentT
+    from causal_gensim.noise.distributions import Uniform as Uniform
+    from causal_gensim.noise.errors import GensimError as GensimError
+    from causal_gensim.noise.fields import marti_filter as marti_filter
+    from causal_gensim.real_tables.fidelity import fidelity as fidelity
+    from causal_gensim.real_tables.fitting import fit as fit
+    from causal_gensim.real_tables.probes import ProbedTable as ProbedTable
+    from causal_gensim.real_tables.probes import add_probes as add_probes
+    from causal_gensim.releases.release import Release as Release
+    from causal_gensim.releases.release import open_release as open_release
+    from causal_gensim.tasks.video.steps import video_steps as video_steps
+    from causal_gensim.workflows.audit import audit as audit
+    from causal_gensim.workflows.build import build as build
+    from causal_gensim.workflows.rank import rank as rank
+    from causal_gensim.workflows.run import run as run
+    from causal_gensim.workflows.score import baseline as baseline
+    from causal_gensim.workflows.score import score as score
+    from causal_gensim.workflows.verify import verify as verify
 
 
 def __getattr__(name: str) -> Any:
@@ -166,4 +120,8 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted(__all__)
+    return sorted(name for names in _HOMES.values() for name in names)
+
+
+if not TYPE_CHECKING:  # Editors cannot follow a computed list.
+    __all__ = __dir__()

@@ -9,6 +9,7 @@ import typing
 
 import pytest
 
+import causal_gensim as cg
 from causal_gensim.tasks import registry
 from support import ROOT
 
@@ -107,6 +108,31 @@ def test_no_module_uses_a_private_member_of_another_modules_class():
         own |= {node.attr for node in members if ast.unparse(node.value) == "self"}
         private = {node.attr for node in members if re.match("_[a-z]", node.attr)}
         assert private <= own | {"_replace", "_asdict", "_fields"}, name
+
+
+def test_editors_see_every_public_name_where_it_loads_from():
+    imports = (node for node in ast.walk(TREES[""]) if isinstance(node, ast.ImportFrom))
+    seen = {(node.module, alias.asname) for node in imports for alias in node.names if alias.asname}
+    homes = cg._HOMES.items()
+    assert seen == {(f"causal_gensim.{home}", name) for home, names in homes for name in names}
+
+
+def test_no_list_or_text_is_multiplied_by_a_condition():
+    def is_sequence(node):
+        is_text = isinstance(node, ast.Constant) and isinstance(node.value, str)
+        return is_text or isinstance(node, ast.List | ast.Tuple | ast.JoinedStr)
+
+    def is_condition(node):
+        is_call = ast.unparse(node).startswith(("not ", "bool("))
+        return is_call or isinstance(node, ast.Compare | ast.BoolOp)
+
+    for name, tree in OWN.items():
+        for node in ast.walk(tree):
+            if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
+                assert not (is_sequence(node.left) and is_condition(node.right)), (
+                    name,
+                    node.lineno,
+                )
 
 
 @pytest.mark.parametrize("task", registry.TASKS, ids=lambda task: task.kinds[0])

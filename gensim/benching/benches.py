@@ -20,7 +20,6 @@ from causal_gensim import __version__
 from causal_gensim.benching import results
 from causal_gensim.benching.contexts import MAX_RUNS, ComponentEntry, load_context
 from causal_gensim.benching.datasets import Dataset, datasets_of, least_count
-from causal_gensim.benching.plots import plot
 from causal_gensim.components.loading import Component, built_in, check_task, load_component
 from causal_gensim.execution.executors import executor_for
 from causal_gensim.execution.processes import HungError, Process, check_system
@@ -133,7 +132,7 @@ def bench(
     text = csv_text([list(rows[0]), *(list(row.values()) for row in rows)])
     table = pd.DataFrame(rows).astype({"score": float, "seconds": float, "peak_mb": float})
     table.attrs["path"] = str(folder / results.TABLE)
-    contents = {results.TABLE: text.encode(), results.PICTURE: plot(table)}
+    contents = {results.TABLE: text.encode(), results.PICTURE: results.plot(table)}
     results.write_results(folder, contents, force=force)
     return table
 
@@ -193,13 +192,8 @@ def _run(timeout: float, versions: dict[str, Any], work: tuple[Path, dict[str, A
     path, job = work
     with tempfile.TemporaryDirectory(prefix="gensim-") as scratch:
         write_text(Path(scratch, "job.json"), json.dumps(job))
-        command = (
-            sys.executable,
-            "-m",
-            "causal_gensim.benching.single_run",
-            "job.json",
-            "result.json",
-        )
+        module = "causal_gensim.benching.single_run"
+        command = (sys.executable, "-m", module, "job.json", "result.json")
         try:
             with Process(command, cwd=Path(scratch), timeout=timeout) as process:
                 peak = process.finish().peak_mb

@@ -59,7 +59,8 @@ def datasets_of(
         }
         if task not in ("blanket", "prediction") and "ground_truth" not in entry.mapping:
             graphs = {"static": causalbench.STATIC, "temporal": causalbench.TEMPORAL}
-            mapping |= {"ground_truth": found.first(graphs[task])} if task else {}
+            if task:
+                mapping["ground_truth"] = found.first(graphs[task])
         if task != "prediction" and "data" not in entry.mapping:
             mapping = {"data": found.first(causalbench.TABLE)} | mapping
         mapping |= {name: match("file", key, found.files) for name, key in entry.mapping.items()}
@@ -75,13 +76,8 @@ def datasets_of(
         for name, content in _contents(found):
             (kept / name).parent.mkdir(parents=True, exist_ok=True)
             (kept / name).write_bytes(content)
-        yield Dataset(
-            entry.name or str(found.package.config.get("name", path.stem)),
-            {},
-            kept,
-            digest,
-            mapping,
-        )
+        title = entry.name or str(found.package.config.get("name", path.stem))
+        yield Dataset(title, {}, kept, digest, mapping)
 
 
 def least_count(entry: DatasetEntry, task: str | None, folder: Path) -> int:
@@ -226,13 +222,8 @@ def _of_release(
         entry.environments or (release.manifest.sets if task == "prediction" else ()) or [TRAIN]
     )
     for given in known if wanted == ["all"] else wanted:
-        environment = known[
-            match(
-                "environment",
-                f"{release.manifest.name}{given}" if given.isdecimal() else given,
-                known,
-            )
-        ]
+        spelled = f"{release.manifest.name}{given}" if given.isdecimal() else given
+        environment = known[match("environment", spelled, known)]
         if task and task not in environment.tasks:
             raise GensimError(
                 f"{environment.name} of {release.manifest.name} has no known truth for the task "

@@ -1,13 +1,18 @@
-"""A benchmark's folder. A rerun renews the results that it wrote, and no other file."""
+"""A benchmark's results and their picture. A rerun renews those it wrote, and no other file."""
 
 import hashlib
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from causal_gensim.formats.outputs import check_file, check_folder, output_file
 from causal_gensim.formats.text import replacing, write_text, writing_to
 from causal_gensim.noise.errors import GensimError
 from causal_gensim.releases.manifest import sha256
+from causal_gensim.reports.figures import BLUE, INK, panels, titled
+from causal_gensim.reports.pages import picture
 
 TABLE, PICTURE = "results.csv", "results.png"
 _WRITTEN = "runs/written.txt"
@@ -45,3 +50,24 @@ def write_results(folder: Path, contents: Mapping[str, bytes], *, force: bool) -
 def _written(folder: Path) -> set[str]:
     path = folder / _WRITTEN
     return set(path.read_text("utf-8").split()) if path.is_file() else set()
+
+
+def plot(table: Any) -> bytes:
+    """Draw a panel for each metric and for time, with a dot for each run."""
+    models = list(table["model"].unique())
+    columns = {
+        name: own.set_index("model")["score"] for name, own in table.groupby("metric", sort=False)
+    }
+    columns["seconds"] = table.drop_duplicates(["dataset", "model"]).set_index("model")["seconds"]
+    figure, grid = panels(len(columns), 10, 1 + 0.45 * min(len(models), 40), 3)
+    for k, (axes, (name, values)) in enumerate(zip(grid, columns.items(), strict=True)):
+        for place, model in enumerate(models):
+            if len(own := values.loc[[model]].dropna()):
+                spread = 0.4 * ((np.arange(len(own)) * 0.618 + 0.5) % 1 - 0.5)
+                axes.plot(own, spread - place, "o", color=BLUE, alpha=0.5, ms=4)
+                axes.plot(own.mean(), -place, "|", color=INK, ms=20, mew=2)
+        labels = [model[:40] if k % 3 == 0 else "" for model in models]
+        axes.set_yticks(-np.arange(len(models)), labels, parse_math=False)
+        axes.set_ylim(0.5 - len(models), 0.5)
+        titled(axes, name)
+    return picture("", figure).png

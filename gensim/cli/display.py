@@ -1,4 +1,4 @@
-"""Tables for stdout, and a progress bar for stderr."""
+"""Printing a result as aligned tables, or as JSON."""
 
 import json
 from collections.abc import Callable, Mapping, Sequence

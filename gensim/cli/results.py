@@ -44,7 +44,9 @@ def print_leaderboards(result: Leaderboards) -> None:
     from causal_gensim.workflows.rank import tables_of
 
     for k, (title, rows) in enumerate(tables_of(result)):
-        print("\n" * bool(k) + title)
+        if k:
+            print()
+        print(title)
         print_rows(rows)
 
 

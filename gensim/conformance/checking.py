@@ -71,17 +71,14 @@ def _command(line: str) -> Scorer:
 
 
 def _functions(target: str, scores: Sequence[str]) -> dict[str, Scorer]:
-    place, _, name = (
-        target.rpartition(":")
-        if target.rpartition(":")[2].isidentifier() and ":" in target
-        else (target, "", "")
-    )
+    place, colon, name = target.rpartition(":")
+    if not (colon and name.isidentifier()):
+        place, name = target, ""
     try:
         sys.path.insert(0, str(Path(place).parent if place.endswith(".py") else Path.cwd()))
-        if spec := place.endswith(".py") and importlib.util.spec_from_file_location(
-            "scorer", place
-        ):
-            assert spec.loader
+        if place.endswith(".py"):
+            spec = importlib.util.spec_from_file_location("scorer", place)
+            assert spec and spec.loader
             spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
         else:
             module = importlib.import_module(place)
@@ -90,7 +87,9 @@ def _functions(target: str, scores: Sequence[str]) -> dict[str, Scorer]:
             f"cannot import {place} ({type(error).__name__}: {error}). For a program, add "
             "--command."
         ) from None
-    if name and len(scores := scores or [name] * (name in SCORES)) != 1:
+    if not scores and name in SCORES:
+        scores = [name]
+    if name and len(scores) != 1:
         raise GensimError(
             f"say which score {name} computes, with --score and one of: {', '.join(SCORES)}."
         )

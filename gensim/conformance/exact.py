@@ -1,4 +1,4 @@
-"""The scores by their definitions, in fractions and by brute force, apart from `scoring`.
+"""The scores by their definitions, in fractions and by brute force, apart from `metrics`.
 
 Each function's docstring is that score's definition in the kit. One that returns None is undefined,
 and one that raises ValueError must be refused.
@@ -43,7 +43,9 @@ def fscore(listed: Sequence[int], ranked: bool, good: Sequence[int], n_features:
     features = range(1, n_features + 1)
     if len(set(listed)) < len(listed) or not set(listed) <= set(features):
         raise ValueError
-    merits = [0 if k not in listed else n_features - ranked * listed.index(k) for k in features]
+    merits = [0] * n_features
+    for place, k in enumerate(listed):
+        merits[k - 1] = n_features - place if ranked else n_features
     return auc([1 if k in good else -1 for k in features], merits)
 
 
@@ -141,14 +143,14 @@ def sid(nodes: Sequence[str], truth: Edges, guess: Edges) -> Value:
         if not given:
             return Fraction(sum(effect(n, a) * effect(n, b) for n in nodes))
         z, *rest = given
-        return covariance(a, b, rest) - covariance(a, z, rest) * covariance(
-            b, z, rest
-        ) / covariance(z, z, rest)
+        explained = covariance(a, z, rest) * covariance(b, z, rest) / covariance(z, z, rest)
+        return covariance(a, b, rest) - explained
 
     wrong = 0
     for a, b in itertools.permutations(nodes, 2):
         parents = [p for p, child, _ in guess if child == a]
-        wrong += covariance(a, b, parents) / covariance(a, a, parents) != effect(a, b)
+        if covariance(a, b, parents) / covariance(a, a, parents) != effect(a, b):
+            wrong += 1
     return Fraction(wrong)
 
 

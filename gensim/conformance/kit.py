@@ -84,10 +84,8 @@ class Case:
 def case_json(case: Case, *, answer: bool = True) -> str:
     data: dict[str, Any] = {"score": case.score, "name": case.name, "inputs": case.inputs}
     if answer:
-        known = case.expected is not None
-        data["expected"], data["exact"] = (
-            (float(case.expected or 0), str(case.expected)) if known else (None, None)
-        )
+        data["expected"] = None if case.expected is None else float(case.expected)
+        data["exact"] = None if case.expected is None else str(case.expected)
         data["refused"] = case.refused
     return json.dumps(data).replace("NaN", '"nan"').replace("Infinity", '"inf"')
 
@@ -109,13 +107,8 @@ def cases(score: str | None = None, *, valid_only: bool = False) -> list[Case]:
                 expected, refused = SCORES[kind](*arguments), False
             except ValueError:
                 expected, refused = None, True
-            named = dict(
-                zip(
-                    inspect.signature(SCORES[kind]).parameters,
-                    copy.deepcopy(arguments),
-                    strict=True,
-                )
-            )
+            parameters = inspect.signature(SCORES[kind]).parameters
+            named = dict(zip(parameters, copy.deepcopy(arguments), strict=True))
             found.append(Case(kind, name, named, expected, refused))
     return [case for case in found if case.expected is not None or not valid_only]
 

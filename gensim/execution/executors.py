@@ -1,4 +1,4 @@
-"""Whoever does the jobs. A job's function and arguments must be fit to pickle."""
+"""Executors: threads, or a Dask cluster. A job's function and arguments must be fit to pickle."""
 
 import asyncio
 import itertools
@@ -61,8 +61,8 @@ class Cluster:
         """Yield results as they come. Dask gives a lost worker's jobs to another."""
         import distributed
 
-        sealed = (pickle.dumps(_SealedJob(work, job, self._folder)) for job in jobs)
-        futures = (self._client.submit(pickle.loads, job, pure=False) for job in sealed)
+        pickled = (pickle.dumps(_PickledJob(work, job, self._folder)) for job in jobs)
+        futures = (self._client.submit(pickle.loads, job, pure=False) for job in pickled)
         first = list(itertools.islice(futures, _AHEAD))
         running = distributed.as_completed(first, loop=self._client.loop)
         try:
@@ -98,7 +98,7 @@ class Cluster:
 
 
 @final
-class _SealedJob:
+class _PickledJob:
     """A job that is done by unpickling it. To the scheduler it is bytes, which need no package."""
 
     def __init__(self, work: Callable[[T], U], job: T, folder: Path | None) -> None:

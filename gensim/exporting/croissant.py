@@ -8,10 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import quote
 
-from causal_gensim.exporting.files import (
-    check_texts,
-    exportable,
-)
+from causal_gensim.exporting.files import check_texts, exportable
 from causal_gensim.formats.croissant import Contents, Node
 from causal_gensim.formats.outputs import check_folder, output_folder
 from causal_gensim.formats.text import PathLike, as_path, write_text
@@ -86,7 +83,7 @@ def export_croissant(
         given = {
             "license": license,
             "url": url,
-            "creator": creator and {"@type": "sc:Organization", "name": creator},
+            "creator": {"@type": "sc:Organization", "name": creator} if creator else None,
         }
         said = _about(opened, contents) | {key: value for key, value in given.items() if value}
         text = json.dumps(said | {"distribution": files, "recordSet": sets}, indent=2)

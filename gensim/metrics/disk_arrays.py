@@ -54,7 +54,7 @@ def tallies(batches: Iterable[tuple[Any, Any]]) -> tuple[int, int, Iterable[list
     Returns the numbers of flagged and of other values, and their two tallies for one range of
     values after another. No value is in two ranges.
     """
-    spool, sizes, runs = None, [0, 0], list[tuple[int, int]]()
+    disk, sizes, runs = None, [0, 0], list[tuple[int, int]]()
     parts: list[list[Any]] = [[], []]
 
     def run() -> list[Tally]:
@@ -62,27 +62,27 @@ def tallies(batches: Iterable[tuple[Any, Any]]) -> tuple[int, int, Iterable[list
         parts[:] = [], []
         return made
 
-    def store(spool: DiskArray) -> None:
-        runs.extend((spool.append(np.stack(own, 1)), spool.size) for own in run())
+    def store(disk: DiskArray) -> None:
+        runs.extend((disk.append(np.stack(own, 1)), disk.size) for own in run())
 
     for flags, values in batches:
         if sum(len(part) for own in parts for part in own) >= RUN_ROWS:
-            store(spool := spool or DiskArray())
+            store(disk := disk or DiskArray())
         for k, part in enumerate((values.compress(flags), values.compress(~flags))):
             parts[k].append(part)
             sizes[k] += len(part)
-    if spool is None:
+    if disk is None:
         return sizes[0], sizes[1], [run()]
-    store(spool)
-    return sizes[0], sizes[1], _merged(spool, runs)
+    store(disk)
+    return sizes[0], sizes[1], _merged(disk, runs)
 
 
-def _merged(spool: DiskArray, runs: list[tuple[int, int]]) -> Iterator[list[Tally]]:
+def _merged(disk: DiskArray, runs: list[tuple[int, int]]) -> Iterator[list[Tally]]:
     """Runs of flagged values and of the others take turns. Each is values with their counts."""
     size, places = 2 * max(2, RUN_ROWS // len(runs)), [start for start, _ in runs]
 
     def head(k: int) -> Any:
-        return spool.read(places[k], min(size, runs[k][1] - places[k])).reshape(-1, 2)
+        return disk.read(places[k], min(size, runs[k][1] - places[k])).reshape(-1, 2)
 
     heads = list(map(head, range(len(runs))))
     while lasts := [own[-1, 0] for own in heads if len(own)]:

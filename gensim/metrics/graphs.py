@@ -24,8 +24,6 @@ from causal_gensim.metrics.hidden_paths import without
 from causal_gensim.noise.errors import SubmissionError, located, match
 from causal_gensim.reports.results import Scores
 
-__all__ = ["graph_figures", "renamed", "score_graph", "without"]
-
 _CPDAG_FIGURES = ("shd", "precision", "recall", "f1")
 
 

@@ -46,7 +46,8 @@ def auc(batches: Iterable[tuple[NDArray[np.bool_], NDArray[Any]]]) -> Measure | 
         if len(counts):
             missed = highs_before + np.cumsum(counts) - counts  # By a threshold at each value.
             k = int((merits := below * p - missed * n).argmax())
-            best = (merits[k], int(missed[k]), int(below[k])) if merits[k] > best[0] else best
+            if merits[k] > best[0]:
+                best = (merits[k], int(missed[k]), int(below[k]))
         highs_before, lows_before = highs_before + int(counts.sum()), int(running[-1])
     sensitivity, specificity = (p - best[1]) / p, best[2] / n
     variance = sensitivity * (1 - sensitivity) / p + specificity * (1 - specificity) / n
@@ -107,7 +108,9 @@ def probe_rates(used: Sequence[str], kinds: Sequence[str]) -> tuple[float | None
     real, all_real = (sum(k in ("real", "simulated") for k in group) for group in (used, kinds))
     expected = used.count("probe") * all_real / kinds.count("probe")
     share = used.count("probe") / len(used) if used else None
-    return share, min(1.0, expected / real) if real else 1.0 if expected else None
+    if not real:
+        return share, 1.0 if expected else None
+    return share, min(1.0, expected / real)
 
 
 def relevance(used: Sequence[int], levels: Sequence[Sequence[int]]) -> list[float | None]:

@@ -31,6 +31,7 @@ _ALWAYS_STORED = {
     ],
 }
 S = TypeVar("S", bound=Section)
+R = TypeVar("R", bound=Recipe)
 
 
 @dataclass
@@ -228,7 +229,8 @@ def _override(data: Any, parts: list[str], value: Any) -> None:
         if not parts[0].isdecimal() or int(parts[0]) > len(data):
             raise RecipeError(f"{parts[0]!r} is no position in that list. Use 0 to {len(data)}.")
         key = int(parts[0])
-        data += [None] * (key == len(data))
+        if key == len(data):
+            data.append(None)
     else:
         alike = [name for name in data if plain_key(name) == plain_key(parts[0])]
         key = alike[0] if len(alike) == 1 else parts[0]
@@ -241,3 +243,31 @@ def _override(data: Any, parts: list[str], value: Any) -> None:
     if not isinstance(data[key], dict | list):
         raise RecipeError(f"{parts[0]} is {data[key]!r}, which has no keys. Set it as a whole.")
     _override(data[key], parts[1:], value)
+
+
+def effective_recipe(draft: Draft, kind: type[R], task: str) -> R:
+    """Refuse a key with no effect. Drop it if a preset or an older stored recipe brought it."""
+    origin = draft.origin
+    if foreign := draft.foreign_keys(kind):
+        where = origin.describe((foreign[0],))
+        raise RecipeError(f"{where}: this does not apply to {task}. Remove it.")
+    recipe = draft.checked(kind)
+    inherited = origin.preset or recipe.format_version < FORMAT_VERSION
+    for place, need in list(recipe.unused_keys({place[0] for place in origin.overridden})):
+        if origin.is_overridden(place) or not inherited:
+            raise RecipeError(f"{origin.describe(place)}: this has no effect {need}. Remove it.")
+        recipe = _reset(recipe, place)
+    return recipe
+
+
+def _reset(value: Any, place: Place) -> Any:
+    """Return a section or a list in which the key at `place` has its default."""
+    key, *rest = place
+    if isinstance(key, int):
+        inner = _reset(value[key], tuple(rest)) if rest else value[key]
+        return [*value[:key], inner, *value[key + 1 :]]
+    if rest:
+        inner = _reset(getattr(value, key), tuple(rest))
+    else:
+        inner = type(value).model_fields[key].default
+    return value.model_copy(update={key: inner})

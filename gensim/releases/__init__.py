@@ -1,1 +1,1 @@
-"""A finished release: its manifest, and reading its files."""
+"""A release on disk: writing it safely, its manifest, and reading its files."""

@@ -17,6 +17,7 @@ from causal_gensim.execution.executors import Executor
 from causal_gensim.formats.text import write_text
 from causal_gensim.releases.manifest import sha256, write_manifest
 from causal_gensim.releases.staging import NEW, RECEIPTS
+from causal_gensim.reports.progress import Advance
 
 log = logging.getLogger(__name__)
 
@@ -50,15 +51,10 @@ class JobRunner:
         folder: Path,
         plan: Callable[[], Any],
         executor: Executor,
-        progress: Callable[[int, int], None],
+        progress: Advance,
     ) -> None:
-        self.root, self._folder, self._executor, self._progress = (
-            folder / NEW,
-            folder,
-            executor,
-            progress,
-        )
-        self._plan = plan
+        self.root, self._folder = folder / NEW, folder
+        self._plan, self._executor, self._progress = plan, executor, progress
         self._digests: dict[str, str] = {}
         shutil.rmtree(folder / _SCRATCH, ignore_errors=True)
         for part in (RECEIPTS, _SCRATCH):
@@ -89,9 +85,8 @@ class JobRunner:
         if done:
             log.info("Going on from %d of %d finished shards.", len(receipts), len(jobs))
         waiting = [job for job in jobs if job not in receipts]
-        for job, receipt in self._executor.map(
-            partial(_do, work, self._plan, self._folder), waiting
-        ):
+        do = partial(_do, work, self._plan, self._folder)
+        for job, receipt in self._executor.map(do, waiting):
             receipts[job] = receipt
             if job.size:
                 self._progress(done := done + job.size, total)

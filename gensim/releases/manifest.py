@@ -17,7 +17,9 @@ from causal_gensim.noise.errors import ReleaseError, located
 FORMAT_VERSION = 2
 README = "public/README.md"
 RECIPE = "private/recipe.yaml"
-MODEL = "private/model.json"
+MODEL_NAME = "model.json"
+"""What a stored recipe calls the model beside it."""
+MODEL = f"private/{MODEL_NAME}"
 REPORT = "private/report.html"
 ACCEPTED = "private/accepted.json"
 _KEYS = {"name": str, "data_format": str, "task": dict, "sets": dict, "files": dict}

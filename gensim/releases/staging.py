@@ -45,7 +45,7 @@ class StagingArea:
 
     def unfinished_recipe(self) -> Path | None:
         """Return the settled recipe of an interrupted run of this request, if there is one."""
-        return self._unfinished and self._unfinished / NEW / RECIPE
+        return self._unfinished / NEW / RECIPE if self._unfinished else None
 
     def _work_to_keep(self) -> Path | None:
         """Return the folder of any finished shards, and refuse a request that would lose them."""

@@ -1,1 +1,1 @@
-"""Self-contained HTML pages."""
+"""What is shown to people: pages, pictures, progress, and the keys of results."""

@@ -21,19 +21,15 @@ def title_of(key: str) -> str:
         w.upper() if w in _CAPITALS else w.title() if w in _NAMES else w for w in key.split("_")
     ]
     plain = " ".join(words)
-    return _TITLES.get(key) or (
-        key if key[-1:].isdigit() and words[-1] != "F1" else plain[:1].upper() + plain[1:]
-    )
+    if key[-1:].isdigit() and words[-1] != "F1":
+        return key
+    return _TITLES.get(key, plain[:1].upper() + plain[1:])
 
 
 def spelled(cell: object) -> str:
     """Return a float with four decimals, a dash for None, and anything else as printable text."""
     if isinstance(cell, float):
-        return (
-            f"{cell:.5f}"
-            if 0 < abs(cell) < 0.1
-            else f"{cell:.4f}"
-            if abs(cell) < 10
-            else f"{cell:,.1f}"
-        )
+        if 0 < abs(cell) < 0.1:
+            return f"{cell:.5f}"
+        return f"{cell:.4f}" if abs(cell) < 10 else f"{cell:,.1f}"
     return "-" if cell is None else "".join(c if c.isprintable() else " " for c in str(cell))

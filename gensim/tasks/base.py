@@ -27,6 +27,9 @@ if TYPE_CHECKING:
     from causal_gensim.reports.progress import Advance
     from causal_gensim.reports.results import AuditFigures, Scores
 
+TRAIN = "train"
+"""The name of the training set, among the environments."""
+
 TableRows = list[dict[str, Any]]
 Printout = list[str | TableRows | list[tuple[Any, ...]]]
 """Lines and tables for a terminal. A table's headings are its keys, or else its first row."""
@@ -195,9 +198,6 @@ class CodeHost(Protocol):
 class Recorder(Protocol):
     def record(self, release: StoredRelease, planner: Planner, folder: Path) -> Contents:
         """Write the public data as a Croissant record describes them."""
-
-
-TRAIN = "train"
 
 
 class Environment(NamedTuple):

@@ -113,8 +113,8 @@ def task_of(release: StoredRelease) -> Task:
 
 def recipe_of(draft: Draft) -> tuple[Task, Recipe]:
     """Return the task that claims a recipe, and the recipe. Refuse any key that has no effect."""
+    from causal_gensim.recipes.loading import effective_recipe
     from causal_gensim.recipes.schema import plain_key
-    from causal_gensim.recipes.unused import effective_recipe
 
     known = [key for task in TASKS for key in task.planner.KEYS.model_fields]
     for key in draft.data:

@@ -12,7 +12,7 @@ from causal_gensim.formats.text import PathLike, as_path
 from causal_gensim.noise.errors import GensimError, InterruptionError, RecipeError
 from causal_gensim.recipes.loading import checked_overrides, read_recipe, recipe_text
 from causal_gensim.releases.jobs import JobRunner
-from causal_gensim.releases.manifest import RECIPE
+from causal_gensim.releases.manifest import MODEL_NAME, RECIPE
 from causal_gensim.releases.release import Release, open_release
 from causal_gensim.releases.staging import NEW, StagingArea
 from causal_gensim.reports.progress import Progress, reporter
@@ -85,9 +85,9 @@ def build(
 
 def _stored_files(plan: Plan) -> dict[str, bytes]:
     """Return the files of private/ from which a plan is made again, with no other."""
-    files = {"recipe.yaml": recipe_text(plan.recipe).encode()}
+    files = {Path(RECIPE).name: recipe_text(plan.recipe).encode()}
     if plan.model:
-        files["model.json"] = model_text(plan.model).encode()
+        files[MODEL_NAME] = model_text(plan.model).encode()
     return files | {name: content() for name, content in plan.records.items()}
 
 

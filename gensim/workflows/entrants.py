@@ -9,9 +9,8 @@ from causal_gensim.releases.stored import StoredRelease
 from causal_gensim.tasks.base import Ranking, Standing
 from causal_gensim.tasks.registry import TASKS, task_of
 
-_ARCHIVE = re.compile(
-    r"(?i)\.(zip|tar|t[gbx]z2?|gz|bz2|xz|zst|rar|7z)$"
-)  # Those that we cannot read are listed as failed.
+# Those that we cannot read are listed as failed.
+_ARCHIVE = re.compile(r"(?i)\.(zip|tar|t[gbx]z2?|gz|bz2|xz|zst|rar|7z)$")
 
 
 def printable(name: str) -> str:
@@ -28,7 +27,7 @@ def _children(folder: Path, ranking: Ranking) -> list[Path]:
 def _is_part(path: Path) -> bool:
     """One entry may serve several releases, so a file of any task counts."""
     patterns = (task.scorer.RANKING.entry_parts for task in TASKS)
-    return any(pattern and pattern.fullmatch(path.name) for pattern in patterns)
+    return any(pattern.fullmatch(path.name) for pattern in patterns if pattern)
 
 
 def _stem(path: Path) -> str:

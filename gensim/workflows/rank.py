@@ -70,7 +70,8 @@ def rank(
     if quartiles:
         for board in boards.values():
             board["ranked"], board["incomplete"] = _quartiles(board["ranked"]), []
-        result["overall"] = result["overall"] and _quartiles(result["overall"])
+        if result["overall"]:
+            result["overall"] = _quartiles(result["overall"])
     if out is not None:
         with output_file(as_path(out), force=force) as path:
             _write(result, path)
@@ -154,10 +155,11 @@ def _overall(boards: Mapping[str, Leaderboard], averaged: Sequence[str]) -> list
 
 def _quartiles(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     ranked = sum(row["rank"] is not None for row in rows)
-    return [
-        {"entrant": row["entrant"], "quartile": row["rank"] and 4 * (row["rank"] - 1) // ranked + 1}
-        for row in sorted(rows, key=lambda row: row["entrant"])
-    ]
+    table = []
+    for row in sorted(rows, key=lambda row: row["entrant"]):
+        quartile = None if row["rank"] is None else 4 * (row["rank"] - 1) // ranked + 1
+        table.append({"entrant": row["entrant"], "quartile": quartile})
+    return table
 
 
 def tables_of(result: Mapping[str, Any]) -> list[tuple[str, list[dict[str, Any]]]]:
@@ -175,11 +177,8 @@ def _write(result: Mapping[str, Any], path: Path) -> None:
 
         notes = "A gap is noise when a paired test on the same examples gives a p of 0.05 or more."
         tested = any("p_next" in rows[0] for _, rows in tables_of(result))
-        text = page(
-            "Leaderboard",
-            notes * tested,
-            [Section(t, tables=[rows]) for t, rows in tables_of(result)],
-        )
+        sections = [Section(title, tables=[rows]) for title, rows in tables_of(result)]
+        text = page("Leaderboard", notes if tested else "", sections)
     else:
         rows = [{"table": title} | row for title, table in tables_of(result) for row in table]
         titles = list(dict.fromkeys(key for row in rows for key in row))

@@ -12,6 +12,8 @@ from causal_gensim.tasks.registry import plan_of
 
 log = logging.getLogger(__name__)
 
+_MEASUREMENT_KEYS = ("measurement_noise", "missing", "grid", "quantise")
+
 
 def named_model(source: str, seed: int) -> Any:
     """Return the model in a file, or the natural model of a preset or a recipe.
@@ -22,17 +24,13 @@ def named_model(source: str, seed: int) -> Any:
     if source.lower() in CATALOGUE or not is_recipe:
         return load_model(source)
     draft = read_recipe(source, {})
-    plan = plan_of(draft if draft.common.seed is not None else read_recipe(source, {"seed": seed}))[
-        1
-    ]
+    if draft.common.seed is None:
+        draft = read_recipe(source, {"seed": seed})
+    _, plan = plan_of(draft)
     if plan.model is None:
         raise RecipeError(
             f"{draft.origin.label}: its data are real, so it has no model to draw from."
         )
-    if keys := [
-        k
-        for k in ("measurement_noise", "missing", "grid", "quantise")
-        if getattr(plan.recipe, k, None)
-    ]:
+    if keys := [key for key in _MEASUREMENT_KEYS if getattr(plan.recipe, key, None)]:
         log.warning("These are the model's own values. Only a build applies %s.", listing(keys))
     return plan.model

@@ -17,4 +17,4 @@ def evaluate(prediction: Any, ground_truth: Any, helpers: Any) -> dict[str, Any]
     ):
         raise ValueError("give a finite number for each test row, or if multiclass for each class.")
     measure = tscore(kind, truth, values)
-    return {"score": measure and measure.value}
+    return {"score": measure.value if measure else None}

@@ -15,7 +15,7 @@ from causal_gensim.tasks.base import Assessment, TableRows
 from causal_gensim.tasks.graph import planning
 from causal_gensim.tasks.graph.scoring import guess_figures
 from causal_gensim.tasks.tabular.auditing import assess_table
-from causal_gensim.tasks.tabular.samples import ReleaseSample
+from causal_gensim.tasks.tabular.samples import ReleaseSample, centred
 
 _WIDEST = 2000
 _CANDIDATES, _LEAST_T, _LAGS = 30, 4, 3
@@ -55,9 +55,8 @@ def sort_and_regress(cells: Floats, *, lagged: bool) -> list[Edge]:
 
     This is what leaky variances give away (Reisach, Seiler and Weichwald, 2021).
     """
-    lags, n = _LAGS * lagged, cells.shape[1]
-    known = np.isfinite(cells).sum(axis=0).clip(1)
-    cells = np.nan_to_num(cells - np.nansum(cells, axis=0) / known)
+    lags, n = _LAGS if lagged else 0, cells.shape[1]
+    cells = centred(cells)
     order = np.argsort(cells.std(axis=0), kind="stable")
     cells = cells / np.linalg.norm(cells, axis=0).clip(1e-300)
     x = np.hstack([cells[lags - lag : len(cells) - lag] for lag in range(lags + 1)])

@@ -20,6 +20,9 @@ def is_graph_file(source: Path) -> bool:
     return not source.is_dir() and Path(source.name.lower().removesuffix(".gz")).suffix in SUFFIXES
 
 
+RANKING = Ranking("shd", higher_is_better=False, is_entry_file=is_graph_file)
+
+
 def score(release: StoredRelease, source: Path, *, distances: bool = True) -> Scores:
     guess = read_guess(release.manifest.name, source)
     observed_graph(release)  # Its faults are not the submission's.
@@ -84,9 +87,6 @@ def _spellings(release: StoredRelease) -> list[dict[str, str]]:
             shown[f"{row['variable']}={row['state']}"] = row["variable"]
     shown |= {row["variable"]: row["variable"] for row in columns if row["kind"] != "probe"}
     return [shown | ({target: target} if target else {}), *numbered]
-
-
-RANKING = Ranking("shd", higher_is_better=False, is_entry_file=is_graph_file)
 
 
 def standing(release: StoredRelease, source: Path) -> Standing:

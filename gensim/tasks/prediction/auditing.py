@@ -23,6 +23,7 @@ from causal_gensim.tasks.tabular.samples import (
     GROUPS,
     BaselineScores,
     ReleaseSample,
+    centred,
     training_cells,
 )
 
@@ -57,20 +58,16 @@ def _baseline_scores(sample: ReleaseSample) -> BaselineScores:
 def score_curves(sample: ReleaseSample) -> tuple[list[int], dict[str, list[float]]]:
     """Return ridge's scores on the 1, 2, 4, ... features most related to the target."""
     cells, targets = training_cells(sample), sample.train.targets
-    x = np.nan_to_num(cells - np.nansum(cells, axis=0) / np.isfinite(cells).sum(axis=0).clip(1))
-    y = (
-        (targets[:, np.newaxis] == np.unique(targets)) * 1.0
-        if sample.release.manifest.kind == "multiclass"
-        else targets[:, np.newaxis]
-    )
-    ranking = np.argsort(
-        -np.linalg.norm(x.T @ (y - y.mean(axis=0)), axis=1) / x.std(axis=0).clip(1e-300)
-    )
+    kind, x, y = sample.release.manifest.kind, centred(cells), targets[:, np.newaxis]
+    if kind == "multiclass":
+        y = (y == np.unique(targets)).astype(float)
+    relatedness = np.linalg.norm(x.T @ (y - y.mean(axis=0)), axis=1) / x.std(axis=0).clip(1e-300)
+    ranking = np.argsort(-relatedness)
     sizes, curves = nested_sizes(min(len(ranking), 1024)), dict[str, list[float]]()
     for size in sizes:
         fitted = ridge(sample, cells, ranking[:size].tolist())
         for name, test in sample.tests.items():
-            measure = tscore(sample.release.manifest.kind, test.targets, fitted.predict(test.cells))
+            measure = tscore(kind, test.targets, fitted.predict(test.cells))
             curves.setdefault(name, []).append(measure.value if measure else np.nan)
     return sizes, curves
 
@@ -91,16 +88,14 @@ def baselines(release: StoredRelease) -> Sequence[str]:
 
 
 def write_baseline(release: StoredRelease, name: str, folder: Path) -> None:
-    _write_predictions(ReleaseSample(release, planning), name, folder)
-
-
-def _write_predictions(sample: ReleaseSample, group: str, folder: Path) -> None:
+    sample = ReleaseSample(release, planning)
     cells, fitted = training_cells(sample), None
-    for name in sample.release.manifest.sets:
-        chosen = sample.group(group, name) or []
-        fitted = fitted if fitted and fitted.chosen == chosen else ridge(sample, cells, chosen)
-        write_text(folder / f"{name}_feat.ulist", "".join(f"{k + 1}\n" for k in chosen))
-        for stem in (f"{name}_train", f"{name}_test"):
+    for test_set in release.manifest.sets:
+        chosen = sample.group(name, test_set) or []
+        if fitted is None or fitted.chosen != chosen:
+            fitted = ridge(sample, cells, chosen)
+        write_text(folder / f"{test_set}_feat.ulist", "".join(f"{k + 1}\n" for k in chosen))
+        for stem in (f"{test_set}_train", f"{test_set}_test"):
             with (folder / f"{stem}.predict").open("wb") as file:
-                for batch in sample.release.batches(stem):
+                for batch in release.batches(stem):
                     np.savetxt(file, fitted.predict(batch), fmt="%.9g")

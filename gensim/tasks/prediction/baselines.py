@@ -1,4 +1,4 @@
-"""Simple entries: what the audit measures with, and what participants can start from."""
+"""Ridge regression: what the audit measures with, and what participants can start from."""
 
 from collections.abc import Sequence
 from typing import Any, final
@@ -31,18 +31,15 @@ class Ridge:
         self._mean = np.nansum(x, axis=0) / np.isfinite(x).sum(axis=0).clip(1)
         x = np.nan_to_num(x - self._mean)
         sd = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
-        y = (
-            (targets[:, np.newaxis] == np.arange(1, classes + 1)) * 1.0
-            if kind == "multiclass"
-            else targets
-        )
+        y = targets
+        if kind == "multiclass":
+            y = (targets[:, np.newaxis] == np.arange(1, classes + 1)).astype(float)
         self._bias, self._weights = y.mean(axis=0), np.zeros((x.shape[1], *y.shape[1:]))
         if x.shape[1] and len(x) > 1:
             from sklearn.linear_model import RidgeCV
 
-            fitted = RidgeCV(_PENALTIES, gcv_mode="eigen" if len(x) < x.shape[1] else "svd").fit(
-                x / sd, y
-            )
+            mode = "eigen" if len(x) < x.shape[1] else "svd"
+            fitted = RidgeCV(_PENALTIES, gcv_mode=mode).fit(x / sd, y)
             self._weights = (fitted.coef_ / sd).T
 
     def _expanded(self, cells: Floats) -> Any:

@@ -27,11 +27,8 @@ def ceiling(sample: ReleaseSample, k: int, training: Floats) -> Ceiling:
     name, target = sample.release.manifest.sets[k], sample.target or ""
     test, good = sample.tests[name], sample.listed(name, "good")
     if sample.real:
-        return _estimate(
-            sample,
-            Sample(training[:, good], sample.train.targets),
-            Sample(test.cells[:, good], test.targets),
-        )
+        train = Sample(training[:, good], sample.train.targets)
+        return _estimate(sample, train, Sample(test.cells[:, good], test.targets))
     plan, model = sample.plan, sample.plan.sets[k].model
     if sample.recipe.test_sets[k].probes == "adversarial":
         probes = {sample.columns[column]["variable"] for column in sample.where("kind", "probe")}
@@ -39,10 +36,10 @@ def ceiling(sample: ReleaseSample, k: int, training: Floats) -> Ceiling:
     if (exact := _population_auc(sample, model, target)) is not None:
         return Ceiling(Measure(exact, 0.0), "exact")
     if found := posterior(model, target, plan.sets[k].stream, len(test.targets)):
-        truth, guess = plan.task.labels(found[0]), found[1]
-        if plan.task.kind == "binary":
-            guess = guess[:, np.isin(plan.task.labels(np.arange(guess.shape[1])), 1)].sum(axis=1)
-        return Ceiling(tscore(plan.task.kind, truth, guess), "posterior")
+        truth, guess = plan.target.labels(found[0]), found[1]
+        if plan.target.kind == "binary":
+            guess = guess[:, np.isin(plan.target.labels(np.arange(guess.shape[1])), 1)].sum(axis=1)
+        return Ceiling(tscore(plan.target.kind, truth, guess), "posterior")
     # Rows past the end of the set are fresh ones from its own distribution.
     split, rows = plan.sets[k].split, min(_FRESH_ROWS, max(4096, _FRESH_CELLS // max(len(good), 1)))
     blocks = (split.block(split.rows + start, 2048) for start in range(0, rows, 2048))
@@ -57,10 +54,10 @@ def _population_auc(sample: ReleaseSample, model: Model, target: str) -> float |
         return None
     for name, state in model.selection.items():
         joint = joint[(model.mechanisms[name].states or ()).index(state)]
-    table, task = joint.reshape(len(joint), -1), sample.plan.task
-    labels, aucs = task.labels(np.arange(len(table))), []
+    table, coding = joint.reshape(len(joint), -1), sample.plan.target
+    labels, aucs = coding.labels(np.arange(len(table))), []
     table = table[:, table.sum(axis=0) > 0]
-    for label in (1,) if task.kind == "binary" else labels:
+    for label in (1,) if coding.kind == "binary" else labels:
         own, rest = table[labels == label].sum(axis=0), table[labels != label].sum(axis=0)
         if own.any() and rest.any():  # Among equal posteriors, any order gives what ties do.
             order = np.argsort(own / (own + rest))
@@ -78,21 +75,16 @@ def _estimate(sample: ReleaseSample, train: Sample, test: Sample) -> Ceiling:
     guesses: list[Any] = [Ridge(kind, *train, range(width), classes).predict(test.cells)]
     varied = np.fmax.reduce(train.cells, axis=0) > np.fmin.reduce(train.cells, axis=0)
     if 0 < varied.sum() <= 1000 and len(np.unique(train.targets)) > 1:
-        maker = (
-            HistGradientBoostingRegressor
-            if kind == "regression"
-            else HistGradientBoostingClassifier
-        )
+        maker = HistGradientBoostingClassifier
+        if kind == "regression":
+            maker = HistGradientBoostingRegressor
         trees = maker(max_iter=80, max_leaf_nodes=16, early_stopping=False, random_state=0)
         trees.fit(train.cells[:, varied], train.targets)
+        cells = test.cells[:, varied]
         if kind == "multiclass":
-            guesses.append(np.zeros((len(test.cells), classes)))
-            guesses[-1][:, trees.classes_.astype(int) - 1] = trees.predict_proba(
-                test.cells[:, varied]
-            )
+            guesses.append(np.zeros((len(cells), classes)))
+            guesses[-1][:, trees.classes_.astype(int) - 1] = trees.predict_proba(cells)
         else:
-            guesses.append(
-                getattr(trees, "decision_function", trees.predict)(test.cells[:, varied])
-            )
+            guesses.append(getattr(trees, "decision_function", trees.predict)(cells))
     measures = [measure for guess in guesses if (measure := tscore(kind, test.targets, guess))]
     return Ceiling(max(measures, default=None), "estimate")

@@ -119,14 +119,15 @@ class Entry:
                 own = [own[best if len(own) == len(columns) else -1]]
             with located(self.source / f"{name}_train.predict"):
                 _, train = tscores.best_column(kind, own)
-        used = listed and listed[: sizes[best if test and nested else -1]]
+        used = listed
+        if listed:
+            used = listed[: sizes[best if test and nested else -1]]
+        value, error = test or (None, None)
         figures = {
-            "tscore": test and test.value,
-            "tscore_error": test and test.error,
-            "tscore_unbiased": tscores.unbiased_tscore(kind, columns)
-            if nested
-            else test and test.value,
-            "dscore": train and train.value,
+            "tscore": value,
+            "tscore_error": error,
+            "tscore_unbiased": tscores.unbiased_tscore(kind, columns) if nested else value,
+            "dscore": train.value if train else None,
         }
         if self.public:
             figures["fnum"] = None if used is None else len(used)

@@ -12,7 +12,7 @@ from causal_gensim.tasks.prediction.scoring import RANKING, prediction_figures
 
 
 def columns(release: StoredRelease) -> dict[str, Column]:
-    from causal_gensim.tasks.tabular.verifying import unscorable
+    from causal_gensim.tasks.tabular.verifying import unscorable  # It needs more than NumPy.
 
     sets = release.manifest.sets
     if reason := next(unscorable(release), None):

@@ -35,9 +35,9 @@ _WORDING = {
 
 
 def _entries(plan: TabularPlan) -> list[str]:
-    _, predictions, score = _WORDING[plan.task.kind]
+    _, predictions, score = _WORDING[plan.target.kind]
     files = [
-        ("`NAME_test.predict`", predictions.format(classes=len(plan.task.states))),
+        ("`NAME_test.predict`", predictions.format(classes=len(plan.target.states))),
         ("`NAME_train.predict`", "Optional: the same for the training examples"),
         ("`NAME_feat.ulist`", "Optional, for Fscore: the columns that you used, in any order"),
         ("`NAME_feat.slist`", "Instead of a ulist: the same, best first"),
@@ -72,6 +72,6 @@ def plan(recipe: StaticRecipe, origin: Origin) -> TabularPlan:
         made = plan_table(recipe, recipe.probes, origin)
     else:
         made = plan_model(recipe, origin)
-    targets = _WORDING[made.task.kind][0].format(classes=len(made.task.states))
+    targets = _WORDING[made.target.kind][0].format(classes=len(made.target.states))
     title, goal = "prediction under manipulation", "Predict a target from"
     return replace(made, readme=readme(made, title, goal, _entries(made), targets=targets))

@@ -42,7 +42,7 @@ def plan_table(recipe: StaticRecipe, wanted: ProbesRecipe, origin: Origin) -> Ta
     cells, digest = _one_hot(table) if recipe.one_hot else table, _digest(table)
     target, states = cells.target, cells.states[cells.target]
     with origin.at("positive" if recipe.positive else "target"):
-        task = choose_target(
+        coding = choose_target(
             target, states, recipe.positive, lambda: np.bincount(cells.column(target))
         )
     with origin.at("train_rows"):
@@ -85,19 +85,14 @@ def plan_table(recipe: StaticRecipe, wanted: ProbesRecipe, origin: Origin) -> Ta
     training = with_probes(train_rows, stream.child("train"), "natural")
     source = Source(lambda size: training.take(slice(size)), real)
     measurement = Measurement(
-        features,
-        source.values,
-        recipe,
-        origin,
-        stream,
-        gaps=bool(gappy_columns(cells)),
+        features, source.values, recipe, origin, stream, gaps=bool(gappy_columns(cells))
     )
 
     def split(part: Cells, own: Stream) -> Split:
         def block(start: int, size: int) -> Block:
             piece = part.take(slice(start, start + size))
             read = measurement.read(piece, Rows(own, start, piece.size), training=part is training)
-            return Block(read, task.labels(piece.column(target)))
+            return Block(read, coding.labels(piece.column(target)))
 
         return Split(part.size, block)
 
@@ -119,7 +114,7 @@ def plan_table(recipe: StaticRecipe, wanted: ProbesRecipe, origin: Origin) -> Ta
         return rows[permutation(own, "", len(rows))], own
 
     def answers(rows: Any) -> Split:
-        labels = task.labels(cells.column(target)[rows])
+        labels = coding.labels(cells.column(target)[rows])
         return Split(
             len(rows), lambda start, size: Block(np.empty(0), labels[start : start + size])
         )
@@ -146,7 +141,7 @@ def plan_table(recipe: StaticRecipe, wanted: ProbesRecipe, origin: Origin) -> Ta
         "read": None,
         "missing": measurement.missing,
         "target": target,
-        "positive": [str(state) for state in task.positive] or None,
+        "positive": [str(state) for state in coding.positive] or None,
         "train_rows": sizes[0],
         "test_rows": sizes[-1],
         "test_sets": [
@@ -161,7 +156,7 @@ def plan_table(recipe: StaticRecipe, wanted: ProbesRecipe, origin: Origin) -> Ta
     ]
     return TabularPlan(
         recipe=recipe.model_copy(update=resolved),
-        task=task,
+        target=coding,
         features=features,
         fields=measurement.fields(show_names=False),
         train=split(training, stream.child("train")),

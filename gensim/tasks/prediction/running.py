@@ -7,7 +7,6 @@
 import math
 import secrets
 import shutil
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, final
 
@@ -26,7 +25,7 @@ from causal_gensim.tasks.base import CodeRules, Limits, stored_recipe
 from causal_gensim.tasks.prediction import planning, tscores
 from causal_gensim.tasks.prediction.entries import Answer, Entry
 from causal_gensim.tasks.prediction.scoring import with_means
-from causal_gensim.tasks.tabular.plan import TabularPlan
+from causal_gensim.tasks.tabular.plan import Split, TabularPlan
 
 TOLERANCE = 0.01
 """Two sets of predictions are the same if they differ by this share of their spread."""
@@ -47,20 +46,18 @@ def rules(release: StoredRelease) -> CodeRules:
 def run(
     release: StoredRelease, space: Workspace, kept: Path, limits: Limits, advance: Advance
 ) -> Scores:
-    checker = RuleChecker(release, space, *limits)
+    checker = RuleChecker(release, space, limits)
     return checker.check(kept, advance) | {"cpu_seconds": checker.used}
 
 
 @final
 class RuleChecker:
-    def __init__(
-        self, release: StoredRelease, space: Workspace, cpu_seconds: float, timeout: float
-    ) -> None:
+    def __init__(self, release: StoredRelease, space: Workspace, limits: Limits) -> None:
         self.release, self.space, self.used = release, space, 0.0
-        self._budget, self._timeout = cpu_seconds, timeout
+        self._limits = limits
         self._rng = np.random.default_rng()
 
-    def check(self, kept: Path, progress: Callable[[int, int], None]) -> Scores:
+    def check(self, kept: Path, progress: Advance) -> Scores:
         """Return the scores of the programs' own predictions, which are left in `kept`."""
         release, submitted = self.release, Entry(self.release, self.space.code)
         claims = any(submitted.has(f"{name}_test.predict") for name in release.manifest.sets)
@@ -70,9 +67,10 @@ class RuleChecker:
                 path.unlink()
         fresh, sets, violations = self._fresh_plan(), {}, []
         for k, name in enumerate(release.manifest.sets):
+            split = fresh.sets[k].split if fresh else None
             with located(name):
                 sets[name], broken = self._check_set(
-                    name, submitted, claimed.get(name), fresh and fresh.sets[k].split, kept
+                    name, submitted, claimed.get(name), split, kept
                 )
             violations += [f"{name}: {text}" for text in broken]
             progress(k + 1, len(release.manifest.sets))
@@ -82,7 +80,7 @@ class RuleChecker:
         return result | {"violations": violations}
 
     def _check_set(
-        self, name: str, submitted: Entry, claimed: Answer | None, fresh: Any, kept: Path
+        self, name: str, submitted: Entry, claimed: Answer | None, fresh: Split | None, kept: Path
     ) -> tuple[dict[str, Any], list[str]]:
         kind, learned = self.release.manifest.kind, self._train(name)
         listed, ranked = submitted.feature_list(name)
@@ -95,9 +93,8 @@ class RuleChecker:
         cells = cells[:, np.array(used, int) - 1]
         predictions, broken = self._predict(name, learned, cells), []
         again = self._rng.permutation(len(cells))[:REPEATS]
-        if _differ(
-            self._predict(name, learned, cells[again]), predictions[again], predictions.std()
-        ):
+        repeated = self._predict(name, learned, cells[again])
+        if _differ(repeated, predictions[again], predictions.std()):
             broken.append(
                 "an example's prediction changes with the examples before it, or at random."
             )
@@ -124,16 +121,17 @@ class RuleChecker:
                     )
         np.savetxt(kept / f"{name}_test.predict", predictions, fmt="%.17g")
         np.savetxt(kept / f"{name}_feat.{'slist' if ranked else 'ulist'}", used, fmt="%d")
+        value, error = own or (None, None)
         figures = {
-            "tscore": own and own.value,
-            "tscore_error": own and own.error,
-            # The features of the best nested column were chosen on these very rows.
-            "tscore_unbiased": claimed.figures["tscore_unbiased"]
-            if claimed and claimed.best is not None
-            else own and own.value,
-            "submitted_tscore": claimed and claimed.figures["tscore"],
-            "fresh_tscore": novel and novel.value,
+            "tscore": value,
+            "tscore_error": error,
+            "tscore_unbiased": value,
+            "submitted_tscore": claimed.figures["tscore"] if claimed else None,
+            "fresh_tscore": novel.value if novel else None,
         }
+        if claimed and claimed.best is not None:
+            # The features of the best nested column were chosen on these very rows.
+            figures["tscore_unbiased"] = claimed.figures["tscore_unbiased"]
         return figures | submitted.list_figures(name, listed, used, ranked=ranked), broken
 
     def _fresh_plan(self) -> TabularPlan | None:
@@ -166,11 +164,9 @@ class RuleChecker:
             self._start("test.sh", name, learned, str(cells.shape[1])) as program,
         ):
             for rows in np.array_split(order, -(-len(order) // _ROWS)):
-                text = (
-                    bytes(number_lines(cells[rows].T, " ", whole=whole)).decode()
-                    if cells.size
-                    else "\n" * len(rows)
-                )
+                text = "\n" * len(rows)
+                if cells.size:
+                    text = bytes(number_lines(cells[rows].T, " ", whole=whole)).decode()
                 for row, line in zip(rows, text.splitlines(), strict=True):
                     answers[row] = _numbers(program, line, width)
             self.used += program.finish().cpu_seconds
@@ -181,8 +177,8 @@ class RuleChecker:
             ("bash", *command),
             cwd=self.space.code,
             env=self.space.env | {"PYTHONUNBUFFERED": "1"},
-            cpu_seconds=self._budget - self.used,
-            timeout=self._timeout,
+            cpu_seconds=self._limits.cpu_seconds - self.used,
+            timeout=self._limits.timeout,
         )
 
 

@@ -19,7 +19,8 @@ def best_column(kind: str, columns: Sequence[Pairs]) -> tuple[int, Measure | Non
         auc((t > 0, own) for t, own in pairs()) if kind == "binary" else r_squared(pairs)
         for pairs in columns
     ]
-    best = max(range(len(each)), key=lambda k: (each[k] or (0,))[0])
+    values = [measure.value if measure else 0 for measure in each]
+    best = max(range(len(each)), key=lambda k: values[k])
     return best, each[best]
 
 

@@ -78,7 +78,8 @@ def _baseline_scores(sample: ReleaseSample) -> BaselineScores:
     ]
     causes = [pair for pair in natural.mechanisms[target].parents if pair[0] in column]
     for test, wanted in zip(plan.sets, sample.recipe.test_sets, strict=True):
-        cells = sample.tests[test.name].cells[slice(*wanted.window or (None,))]
+        start, stop = wanted.window or (None, None)
+        cells = sample.tests[test.name].cells[start:stop]
         groups = dict(
             zip(GROUPS, (everything, near(natural), near(test.model), causes), strict=True)
         )
@@ -101,10 +102,7 @@ def _traces(sample: ReleaseSample) -> Picture:
     )
     figure, plots = panels(len(shown), 9.5, 1.2, 1)
     for axes, k in zip(plots, shown, strict=True):
-        axes.plot(
-            sample.tests[name].cells[:400, k],
-            lw=0.8,
-            color=ORANGE if k in sample.listed(name, "manip") else BLUE,
-        )
+        colour = ORANGE if k in sample.listed(name, "manip") else BLUE
+        axes.plot(sample.tests[name].cells[:400, k], lw=0.8, color=colour)
         titled(axes, sample.columns[k]["variable"])
     return picture(f"The first steps of {name}. Orange variables are manipulated.", figure)

@@ -17,6 +17,7 @@ from causal_gensim.noise.errors import RecipeError
 from causal_gensim.noise.measurement import Rows
 from causal_gensim.noise.streams import PILOT, Stream
 from causal_gensim.recipes.loading import Draft, Origin
+from causal_gensim.recipes.schema import AUTO
 from causal_gensim.tasks.graph.planning import ENTRY, GOAL, TITLE
 from causal_gensim.tasks.series.recipe import SeriesRecipe
 from causal_gensim.tasks.tabular.features import choose_features
@@ -34,7 +35,6 @@ BLANKET_LAGS = 4
 """A blanket is listed out to so many times the longest lag, or to its end if that is further."""
 
 KEYS = SeriesRecipe
-_AUTOMATIC = "auto"
 
 
 def claims(draft: Draft) -> bool:
@@ -117,7 +117,7 @@ def _plan(recipe: SeriesRecipe, origin: Origin) -> TabularPlan:
     settled["missing"] = measurement.missing
     return TabularPlan(
         recipe=recipe.model_copy(update=settled | stored_model_keys(recipe, origin)),
-        task=Target("series"),
+        target=Target("series"),
         features=features,
         fields=measurement.fields(show_names=recipe.show_names),
         train=split(model, stream.child("train"), train_rows),
@@ -160,7 +160,7 @@ def _model(recipe: SeriesRecipe, origin: Origin, stream: Stream) -> LaggedModel:
 def _target(model: LaggedModel, wanted: str | None, stream: Stream) -> str | None:
     if wanted not in model.mechanisms and (wanted or NO_TARGET).lower() == NO_TARGET:
         return None
-    if wanted not in model.mechanisms and (wanted or "").lower() == _AUTOMATIC:
+    if wanted not in model.mechanisms and (wanted or "").lower() == AUTO:
         links = {edge[:2] for edge in lagged_edges(model) if edge[0] != edge[1]}
         caused = {effect for cause, effect in links if cause not in model.hidden}
         causing = {c for c, e in links if e not in model.hidden and (e, c) not in links}

@@ -110,7 +110,8 @@ def _fidelity(release: StoredRelease) -> tuple[Any, str]:
 
 
 def score_figure(measure: Measure | None, **more: Any) -> dict[str, Any]:
-    return {"tscore": measure and measure.value, "error": measure and measure.error, **more}
+    value, error = measure or (None, None)
+    return {"tscore": value, "error": error, **more}
 
 
 def _paying_sets(scores: Mapping[str, Any]) -> list[str]:

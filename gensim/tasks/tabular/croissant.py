@@ -172,7 +172,8 @@ def _disclosed(release: StoredRelease, recipe: TabularRecipe, name: str) -> list
 
 def _grid_cells(release: StoredRelease, recipe: TabularRecipe) -> list[dict[str, Any]]:
     """Return each feature's place on any grid, from 1."""
-    if not (recipe.grid and (height := recipe.grid.height)):
+    height = recipe.grid.height if recipe.grid else None
+    if not height:
         return []
     names = column_names(release)
     return [

@@ -35,7 +35,7 @@ def labelled_rows(release: StoredRelease, stem: str) -> Iterator[Floats]:
 def experiment_rows(release: StoredRelease) -> Iterator[Floats] | None:
     """Return a 1 for each training cell that was manipulated, if there are experiments."""
     name = f"public/{release.train_stem()}.manip"
-    return read_cells(release.file(name)) if name in release.manifest.files else None
+    return read_cells(release.file(name)) if release.has(name) else None
 
 
 def write_table(path: Path, names: Sequence[str], batches: Iterable[Floats]) -> list[bool]:

@@ -167,20 +167,24 @@ def _bend(
     return min(list(filter(fits, bends)) or bends[:1], key=crossed)
 
 
-def _short(text: str, room: int) -> str:
+def _short(text: str, length: int) -> str:
     """Names often differ only at their ends, so shorten the middle."""
     text = " ".join(text.split())
-    return text if len(text) <= room else f"{text[: room - room // 2 - 1]}…{text[-(room // 2) :]}"
+    return (
+        text
+        if len(text) <= length
+        else f"{text[: length - length // 2 - 1]}…{text[-(length // 2) :]}"
+    )
 
 
-def _title(own: Neighbourhood, room: int) -> str:
+def _title(own: Neighbourhood, length: int) -> str:
     counts = f"{len(own.manipulated):,} manipulated"
     if own.window:
         counts += f" in steps {own.window[0] + 1:,} to {own.window[1]:,}"
     counts += f", {len(own.members):,} {'in the blanket' if own.blanket_known else 'good'}"
     if own.left_out:
         counts += f" ({own.left_out:,} of them not drawn)"
-    return f"{_short(own.name, max(room - len(counts), 8))}: {counts}"
+    return f"{_short(own.name, max(length - len(counts), 8))}: {counts}"
 
 
 def _caption(sets: Sequence[Neighbourhood], total: int, *, in_series: bool) -> str:

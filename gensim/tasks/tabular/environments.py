@@ -33,9 +33,11 @@ def environments(release: StoredRelease, planner: Planner) -> list[Environment]:
         return found
     plan = planner.plan(*stored_recipe(release, planner))
     assert isinstance(plan, TabularPlan)
-    target = plan.task.target
+    target = plan.target.name
     models: list[Any] = [plan.model, *(test.model for test in plan.sets)]
-    variables = [feature.variable for feature in plan.features] + [target] * (target is not None)
+    variables = [feature.variable for feature in plan.features]
+    if target is not None:
+        variables.append(target)
     columns = dict(zip(variables, column_names(release), strict=True))
     for k, (model, wanted) in enumerate(zip(models, (None, *plan.recipe.test_sets), strict=True)):
         if wanted and wanted.probes == "adversarial":

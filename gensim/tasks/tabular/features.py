@@ -76,7 +76,8 @@ def _with_calibrants(features: list[Feature], height: int, grid: GridRecipe) -> 
     for feature in (*features, None):
         while grid.calibrant_spacing and is_calibrant(len(placed), height, grid.calibrant_spacing):
             placed.append(_calibrant(len(placed)))
-        placed += [feature] if feature else []
+        if feature:
+            placed.append(feature)
     return placed
 
 

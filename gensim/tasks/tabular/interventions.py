@@ -33,7 +33,7 @@ def experiments_and_sets(
     origin: Origin,
     stream: Stream,
 ) -> tuple[list[Intervention], list[Intervention]]:
-    wishes: list[tuple[str, int, Any, dict[str, Any]]] = []
+    requests: list[tuple[str, int, Any, dict[str, Any]]] = []
     role, position = roles(model, target), {name: k for k, name in enumerate(model.variables)}
     for key in ("experiments", "test_sets"):
         for k, wanted in enumerate(getattr(recipe, key)):
@@ -48,20 +48,21 @@ def experiments_and_sets(
                     )
             chosen = {name: chosen[name] for name in sorted(chosen, key=position.__getitem__)}
             if key == "test_sets" or not (wanted.one_at_a_time and chosen):
-                wishes.append((key, k, wanted, chosen))
+                requests.append((key, k, wanted, chosen))
                 continue
             with origin.at(key, k):
-                if len(wishes) + len(chosen) > MAX_EXPERIMENTS:
+                if len(requests) + len(chosen) > MAX_EXPERIMENTS:
                     raise RecipeError(f"that is over {MAX_EXPERIMENTS:,} experiments. Pick fewer.")
             each = wanted.model_copy(update={"share": wanted.share / len(chosen)})
-            wishes += [(key, k, each, {name: value}) for name, value in chosen.items()]
+            requests += [(key, k, each, {name: value}) for name, value in chosen.items()]
 
     # One pilot sample serves them all.
-    natural = {name for *_, chosen in wishes for name, value in chosen.items() if value is None}
-    natural.update(probes if any(test.probes == "random" for test in recipe.test_sets) else ())
+    natural = {name for *_, chosen in requests for name, value in chosen.items() if value is None}
+    if any(test.probes == "random" for test in recipe.test_sets):
+        natural.update(probes)
     laws = marginal_laws(model.natural, sorted(natural))
     interventions: dict[str, list[Intervention]] = {"experiments": [], "test_sets": []}
-    for key, k, wanted, chosen in wishes:
+    for key, k, wanted, chosen in requests:
         clamps = dict.fromkeys(probes if getattr(wanted, "probes", "") == "random" else ()) | chosen
         with origin.at(key, k, "clamps"):
             changed = mechanisms_after(
@@ -124,17 +125,13 @@ def picked(
     role: dict[str, str], parents: Parents, pick: Pick, taken: set[str], stream: Stream
 ) -> list[str]:
     """Choose variables by role, at random, beside those `taken` already."""
-    pools = {
-        key: [name for name in role if role[name] == kind]
-        for key, kind in zip(
-            ("parents", "children", "spouses", "others"),
-            ("parent", "child", "spouse", "other"),
-            strict=True,
-        )
-    }
-    married = {name for name in pools["children"] if any(p in role for p in parents[name])}
-    pools["children_with_spouses"] = [name for name in pools["children"] if name in married]
-    pools["children_without_spouses"] = [name for name in pools["children"] if name not in married]
+    kinds = {"parents": "parent", "children": "child", "spouses": "spouse", "others": "other"}
+    pools = {key: [name for name in role if role[name] == kind] for key, kind in kinds.items()}
+    with_spouse = {name for name in pools["children"] if any(p in role for p in parents[name])}
+    pools["children_with_spouses"] = [name for name in pools["children"] if name in with_spouse]
+    pools["children_without_spouses"] = [
+        name for name in pools["children"] if name not in with_spouse
+    ]
     chosen: list[str] = []
     for key, amount in pick:
         unavailable = taken.union(chosen)
@@ -146,5 +143,6 @@ def picked(
                 f"{key} is {amount}, but the number left to clamp is {len(pool)}. "
                 "Ask for fewer, or for a share such as 50%."
             )
-        chosen += stream.shuffled(pool)[:amount] if amount else []
+        if amount:
+            chosen += stream.shuffled(pool)[:amount]
     return chosen

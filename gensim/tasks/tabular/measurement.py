@@ -62,7 +62,7 @@ class Measurement:
         if recipe.missing:
             with origin.at("missing"):
                 own = stream.child("missing")
-                self.missing = self._add_gaps(recipe.missing, own, recipe.format_version)
+                self.missing = self._add_missing(recipe.missing, own, recipe.format_version)
         self._add("", self._one_hot)
         rounding = recipe.quantise
         if rounding and rounding.scale == "column":
@@ -89,11 +89,9 @@ class Measurement:
 
     def read(self, batch: Values, rows: Rows, *, training: bool) -> Column:
         """Return an array row for each column of the file."""
-        kind = (
-            np.dtype(np.float64)
-            if self._inexact
-            else np.dtype(np.int8 if self._few_states else np.int16)
-        )
+        kind: DTypeLike = np.float64
+        if not self._inexact:
+            kind = np.int8 if self._few_states else np.int16
         cells = self._measured(batch, rows, kind, training=training)
         whole = self._inexact and all(self._whole) and not self._gaps
         return cells.astype(np.int32) if whole else cells
@@ -158,25 +156,30 @@ class Measurement:
         self._add("measurement_noise", measurement.add_noise(sds, self._names))
         self._add("measurement_noise", measurement.misread(sizes, self._names, wanted.misread))
 
-    def _add_gaps(self, wanted: MissingRecipe, stream: Stream, version: int) -> MissingRecipe:
-        """Return the keys with each cause of gaps named."""
+    def _add_missing(self, wanted: MissingRecipe, stream: Stream, version: int) -> MissingRecipe:
+        """Add missing cells, and return the keys with each of their causes named.
+
+        They are missing completely at random, at random, or not at random, as they depend on
+        nothing, on others, or on the feature itself.
+        """
         if wanted.depends_on != "nothing" and not wanted.strength:
             raise RecipeError("with a strength of 0 the gaps depend on nothing. Raise it.")
         chosen = self._chosen(wanted.variables)
-        drivers = {k: k for k in chosen}
+        cause_columns = {k: k for k in chosen}
         if wanted.depends_on == "others":
             column = {self._names[k]: k for k in self._chosen(None)}
             if wanted.causes is None:
                 causes = self._drawn_causes(wanted, column, stream, version)
             else:
                 causes = self._named_causes(wanted, column, version)
-            drivers = {
+            cause_columns = {
                 k: column[causes[self._names[k]]] for k in chosen if self._names[k] in causes
             }
             wanted = wanted.model_copy(update={"causes": causes})
         strength = 0 if wanted.depends_on == "nothing" else wanted.strength
         self._add(
-            "missing", measurement.blank(self._pilot, drivers, self._names, wanted.share, strength)
+            "missing",
+            measurement.blank(self._pilot, cause_columns, self._names, wanted.share, strength),
         )
         self._gaps = True
         return wanted
@@ -187,15 +190,17 @@ class Measurement:
         """Give each feature with gaps a complete one that varies. Version 1 took constants too."""
         names = stream.shuffled(column)
         fit = [name for name in names if version == 1 or self._varies(column[name])]
-        gappy = {self._names[k] for k in self._chosen(wanted.variables)}
+        incomplete = {self._names[k] for k in self._chosen(wanted.variables)}
         if wanted.variables is None:
-            gappy.difference_update(fit[: -(-len(names) // 4)])
-        complete = [name for name in fit if name not in gappy]
-        if not (complete and gappy):
+            incomplete.difference_update(fit[: -(-len(names) // 4)])
+        complete = [name for name in fit if name not in incomplete]
+        if not (complete and incomplete):
             raise RecipeError(
                 "gaps that depend on others need a feature that varies and is left without gaps."
             )
-        return {name: complete[k % len(complete)] for k, name in enumerate(names) if name in gappy}
+        return {
+            name: complete[k % len(complete)] for k, name in enumerate(names) if name in incomplete
+        }
 
     def _named_causes(
         self, wanted: MissingRecipe, column: dict[str, int], version: int

@@ -1,4 +1,4 @@
-"""Planning a release whose rows are drawn from a model."""
+"""Planning a release whose rows are drawn from a structural causal model."""
 
 from functools import partial
 from typing import Any
@@ -33,7 +33,7 @@ def plan_model(recipe: StaticRecipe, origin: Origin) -> TabularPlan:
     with origin.at("positive" if recipe.positive else "target"):
         name = target or ""
         states = model.mechanisms[name].states if name in model.mechanisms else None
-        task = choose_target(
+        coding = choose_target(
             target, states, recipe.positive, lambda: state_shares(model, [name])[name]
         )
     with origin.at("probes"):
@@ -49,7 +49,7 @@ def plan_model(recipe: StaticRecipe, origin: Origin) -> TabularPlan:
     )
 
     def measured(batch: Batch, rows: Rows, *, training: bool) -> Block:
-        targets = None if target is None else task.labels(batch.column(target))
+        targets = None if target is None else coding.labels(batch.column(target))
         return Block(measurement.read(batch, rows, training=training), targets)
 
     def split(
@@ -130,7 +130,7 @@ def plan_model(recipe: StaticRecipe, origin: Origin) -> TabularPlan:
     settled: dict[str, Any] = {
         "seed": stream.seed,
         "target": target or NO_TARGET,
-        "positive": [str(state) for state in task.positive] or None,
+        "positive": [str(state) for state in coding.positive] or None,
         "test_sets": [intervention.resolved for intervention in interventions],
         "experiments": [intervention.resolved for intervention in experiments],
         "missing": measurement.missing,
@@ -139,7 +139,7 @@ def plan_model(recipe: StaticRecipe, origin: Origin) -> TabularPlan:
         settled["probes"] = recipe.probes.model_copy(update={"design": stored_probes.FILE})
     return TabularPlan(
         recipe=recipe.model_copy(update=settled | stored_model_keys(recipe, origin)),
-        task=task,
+        target=coding,
         features=features,
         fields=measurement.fields(show_names=recipe.show_names),
         train=train,

@@ -18,10 +18,9 @@ def observed_graph(
     """
     if not release.has(MODEL):
         raise ReleaseError(f"{release.path} has no true graph among its columns to score against.")
-    target = release.manifest.target
-    nodes = dict.fromkeys(
-        [row["variable"] for row in release.table("columns")] + [target] * bool(target)
-    )
+    nodes = dict.fromkeys(row["variable"] for row in release.table("columns"))
+    if release.manifest.target:
+        nodes[release.manifest.target] = None
     edges = release.edges() if edges is None else edges
     whole = Graph.of(nodes, edges)
     graph, joined = without(set(whole.nodes) - set(nodes), whole)

@@ -19,28 +19,22 @@ _SHUFFLES, _CELLS, _ORDERED_ROWS = 300_000, 2_000_000, 2_000_000
 
 
 def order_findings(sample: ReleaseSample) -> list[Finding]:
-    recipe, names = (
-        sample.recipe,
-        list(dict.fromkeys(c["variable"] for c in sample.columns if c["kind"] != "calibrant")),
-    )
+    recipe = sample.recipe
+    names = list(dict.fromkeys(c["variable"] for c in sample.columns if c["kind"] != "calibrant"))
     made = recipe.made_with or {}
     own_graph = "random" in made and RandomRecipe(graph=made["random"].get("graph")).has_own_graph
     drawn = not (own_graph or made.keys().isdisjoint({"random", "genes", "series"}))
     alarm = ALARM if recipe.shuffle_columns or drawn else UNSHUFFLED_ALARM
-    columns = _told(sample, names, "The order of columns", alarm)
-    by_name = (
-        _told(sample, sorted(names, key=natural_order), "The order of names", ALARM)
-        if recipe.show_names
-        else []
-    )
+    columns = _order_leaks(sample, names, "The order of columns", alarm)
+    by_name, harmless = [], "They are withheld."
+    if recipe.show_names:
+        by_name = _order_leaks(
+            sample, sorted(names, key=natural_order), "The order of names", ALARM
+        )
+        harmless = "They are arbitrary."
     found = [
         finding("column order", columns, "It tells nothing.", "fail"),
-        finding(
-            "names",
-            by_name,
-            "They are withheld." if not recipe.show_names else "They are arbitrary.",
-            "fail",
-        ),
+        finding("names", by_name, harmless, "fail"),
     ]
     if recipe.show_names and not (by_name or drawn):
         found[1] = Finding("names", "warning", "They are shown, and may mean something.")
@@ -48,15 +42,14 @@ def order_findings(sample: ReleaseSample) -> list[Finding]:
         rows, sets = [], sample.release.manifest.sets
         for name in sets:
             targets = sample.release.targets(f"{name}_test", _ORDERED_ROWS)
-            if np.ptp(targets) and stats.spearmanr(
-                targets, range(len(targets))
-            ).pvalue < ALARM / len(sets):
+            steps = range(len(targets))
+            if np.ptp(targets) and stats.spearmanr(targets, steps).pvalue < ALARM / len(sets):
                 rows.append(f"The order of rows in {name} tells the target.")
         found.append(finding("row order", rows, "It tells nothing.", "fail"))
     return found
 
 
-def _told(sample: ReleaseSample, names: Sequence[str], what: str, alarm: float) -> list[str]:
+def _order_leaks(sample: ReleaseSample, names: Sequence[str], what: str, alarm: float) -> list[str]:
     place = {name: k for k, name in enumerate(names)}
     pairs = {
         (place[c], place[e]) for c, e, _ in sample.edges if c != e and c in place and e in place
@@ -82,7 +75,7 @@ def _told(sample: ReleaseSample, names: Sequence[str], what: str, alarm: float) 
     return [
         f"{what} tells {told}."
         for told, (statistic, sd) in tests.items()
-        if _rare(statistic, sd, len(names), alarm)
+        if _is_significant(statistic, sd, len(names), alarm)
     ]
 
 
@@ -90,7 +83,7 @@ def _rank_sum(members: list[int], places: Any) -> Any:
     return (places[:, members] - (places.shape[1] - 1) / 2).sum(axis=1)
 
 
-def _rare(statistic: Callable[[Any], Any], sd: float, n: int, alarm: float) -> bool:
+def _is_significant(statistic: Callable[[Any], Any], sd: float, n: int, alarm: float) -> bool:
     """Say whether fewer than a share `alarm` of all orders give as large a statistic as this."""
     seen = abs(statistic(np.arange(n)[np.newaxis])[0])
     if seen <= 2 * sd or n > 300:
@@ -98,9 +91,8 @@ def _rare(statistic: Callable[[Any], Any], sd: float, n: int, alarm: float) -> b
     # With few columns the normal law overstates the tail, so count.
     rng, size, matched = np.random.default_rng(0), _CELLS // n**2 + 100, 0
     for _ in range(0, _SHUFFLES, size):
-        matched += (
-            abs(statistic(rng.permuted(np.tile(np.arange(n), (size, 1)), axis=1))) >= seen
-        ).sum()
+        orders = rng.permuted(np.tile(np.arange(n), (size, 1)), axis=1)
+        matched += (abs(statistic(orders)) >= seen).sum()
         if matched + 1 > alarm * _SHUFFLES:
             return False
     return True

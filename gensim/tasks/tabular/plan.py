@@ -59,7 +59,7 @@ class TabularPlan:
     recipe: TabularRecipe
     """Resolved: it has the seed, the positive states and every clamp by name."""
 
-    task: Target
+    target: Target
     features: Sequence[Feature]
     fields: Sequence[Field]
     train: Split
@@ -78,7 +78,7 @@ class TabularPlan:
         """A recipe of an older format was built once, and must build again. Its audit will tell."""
         if self.recipe.format_version == FORMAT_VERSION:
             self.check_measurement()
-        if self.task.target is None and self.recipe.phase != FIRST_PHASE:
+        if self.target.name is None and self.recipe.phase != FIRST_PHASE:
             log.warning(
                 "The answer to a graph task is the same in every phase. For a final phase with a "
                 "new answer, build from a new model."

@@ -23,8 +23,8 @@ REAL_ROWS = Provenance("Real data, to which artificial variables were added.", _
 
 
 def provenance(release: StoredRelease, recipe: TabularRecipe) -> Provenance:
-    has_model, made = release.has(MODEL), recipe.made_with or {}
-    if not has_model:
+    made = recipe.made_with or {}
+    if not release.has(MODEL):
         return REAL_ROWS
     if "table" in made:
         return FITTED

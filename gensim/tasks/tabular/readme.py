@@ -64,7 +64,7 @@ def markdown_table(titles: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> 
 def _discrete(plan: TabularPlan) -> str:
     numbers = [str(k) for k, feature in enumerate(plan.features, 1) if feature.states]
     mixed = 0 < len(numbers) < len(plan.features) and not plan.recipe.grid
-    return f"The discrete columns are {', '.join(numbers)}." * mixed
+    return f"The discrete columns are {', '.join(numbers)}." if mixed else ""
 
 
 def _files(plan: TabularPlan, targets: str) -> list[tuple[str, ...]]:
@@ -74,13 +74,16 @@ def _files(plan: TabularPlan, targets: str) -> list[tuple[str, ...]]:
         rows.append(("`NAME_train.targets`", f"The target of each training example: {targets}"))
     if recipe.experiments:
         rows.append(("`NAME_train.manip`", "For each training cell, 1 if it was manipulated"))
-    kept = ", and kept by the organisers, who run your code on it" * recipe.private_test_data
+    kept = ""
+    if recipe.private_test_data:
+        kept = ", and kept by the organisers, who run your code on it"
     of_tests: list[tuple[str, ...]] = [
         (f"`NAME_test{suffix}`", f"Laid out like the training data{kept}"),
         ("`NAME.param`", "Sizes, and the sum of all cells as a check"),
         ("`NAME_feat.manip`", "The manipulated columns of a test set, where they are disclosed"),
     ]
-    rows += of_tests if plan.sets else []
+    if plan.sets:
+        rows += of_tests
     if recipe.grid:
         grid = (
             f"The features lie column by column on a grid {recipe.grid.height} high and "
@@ -107,12 +110,12 @@ def _names(plan: TabularPlan) -> list[str]:
         plain = states is None or states == tuple(range(len(states)))
         key = "" if plain else ", ".join(f"{k} = {_code(s)}" for k, s in enumerate(states or ()))
         lines.append(f"{number}. {_code(feature.name)}" + (f": {key}" if key else ""))
-    return ["## Names", f"{plan.task.describe(_code)}.", "\n".join(lines)]
+    return ["## Names", f"{plan.target.describe(_code)}.", "\n".join(lines)]
 
 
 def _code(value: object) -> str:
     """Quote a user's text so that Markdown shows it as it is."""
     text = " ".join(str(value).split())
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    padding = " " * ("`" in text)
+    padding = " " if "`" in text else ""
     return f"{fence}{padding}{text}{padding}{fence}"

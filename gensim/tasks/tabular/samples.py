@@ -15,6 +15,9 @@ from causal_gensim.tasks.tabular.recipe import TabularRecipe
 MAX_ROWS, MAX_CELLS = 50_000, 20_000_000
 GROUPS = ("all", "natural_blanket", "blanket", "causes")
 
+BaselineScores = dict[str, dict[str, Any]]
+"""For each test set and each group of features or the ceiling: a score, its error, and more."""
+
 
 class Sample(NamedTuple):
     cells: Floats
@@ -69,7 +72,7 @@ class ReleaseSample:
     def group(self, group: str, name: str) -> list[int] | None:
         """Return the columns of a group in a test set, or None if nobody knows them.
 
-        With probes, the good features stand in for a blanket.
+        With probes, the good features take the place of a blanket.
         """
         if group == "all":
             return list(range(len(self.columns)))
@@ -86,8 +89,11 @@ class ReleaseSample:
         return sorted({*genuine, *self.where("variable", *near)})
 
 
-BaselineScores = dict[str, dict[str, Any]]
-"""For each test set and each group of features or the ceiling: a score, its error, and more."""
+def centred(cells: Floats) -> Floats:
+    """Subtract each column's mean, and put 0 in the missing cells."""
+    known = np.isfinite(cells).sum(axis=0).clip(1)
+    means: Floats = np.nansum(cells, axis=0) / known
+    return np.nan_to_num(cells - means)
 
 
 def training_cells(sample: ReleaseSample) -> Floats:

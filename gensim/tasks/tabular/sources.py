@@ -15,6 +15,7 @@ from causal_gensim.noise.errors import RecipeError
 from causal_gensim.noise.streams import Stream
 from causal_gensim.recipes.loading import Origin
 from causal_gensim.recipes.schema import FORMAT_VERSION
+from causal_gensim.releases.manifest import MODEL_NAME
 from causal_gensim.tasks.base import Records
 from causal_gensim.tasks.tabular import stored_fidelity, stored_tables
 from causal_gensim.tasks.tabular.interventions import variable
@@ -40,7 +41,7 @@ def stored_model_keys(recipe: TabularRecipe, origin: Origin) -> dict[str, Any]:
     made = json.loads(json.dumps({key: value for key, value in made.items() if value}, default=str))
     fields = type(recipe).model_fields
     cleared = {key: fields[key].default for key in MODEL_KEYS if key in fields}
-    return cleared | {"model": "model.json", "made_with": (_history(recipe, origin) | made) or None}
+    return cleared | {"model": MODEL_NAME, "made_with": (_history(recipe, origin) | made) or None}
 
 
 def _history(recipe: TabularRecipe, origin: Origin) -> dict[str, Any]:

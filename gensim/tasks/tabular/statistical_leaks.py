@@ -13,13 +13,14 @@ from causal_gensim.noise.errors import listing
 from causal_gensim.noise.records import Floats
 from causal_gensim.releases.comparing import is_outside
 from causal_gensim.reports.findings import ALARM, Finding, finding
-from causal_gensim.tasks.tabular.samples import ReleaseSample
+from causal_gensim.tasks.tabular.samples import ReleaseSample, centred
 from causal_gensim.tasks.tabular.verifying import disagreements
 
 TELLING = 0.25
 """How far from 0.5 a sortability must be for a warning. One graph's is often 0.15 away."""
 
 _FEWEST_PAIRS, _WIDEST, _KS_ROWS = 20, 2000, 4000
+_DESCRIPTIONS = ("mean", "spread", "skew", "distinct values", "missing share")
 
 
 def sortability(scores: Floats, edges: Sequence[tuple[int, int]]) -> tuple[float | None, int]:
@@ -49,7 +50,7 @@ def sortability_findings(sample: ReleaseSample) -> tuple[dict[str, float | None]
     if not sample.real and len(cells) < 5 * width <= 5 * _WIDEST:  # R² needs many more rows.
         cells = sample.plan.train.block(0, 5 * width).cells.T.astype(np.float64)
     known = np.isfinite(cells).sum(axis=0).clip(1)
-    cells = np.nan_to_num(cells - np.nansum(cells, axis=0) / known)
+    cells = centred(cells)
     scores = {"variance": (cells**2).sum(axis=0) / known}
     if width <= min(_WIDEST, len(cells) / 2):
         unit = cells / np.linalg.norm(cells, axis=0).clip(1e-300)
@@ -60,10 +61,9 @@ def sortability_findings(sample: ReleaseSample) -> tuple[dict[str, float | None]
         values[key], pairs = sortability(own, edges)
         if (value := values[key]) is not None:
             telling = abs(value - 0.5) > TELLING and pairs >= _FEWEST_PAIRS
-            detail = (
-                f"{value:.2f} on {pairs:,} paths, where 0.5 is neutral."
-                + " Sorting by it hints at the causal order." * telling
-            )
+            detail = f"{value:.2f} on {pairs:,} paths, where 0.5 is neutral."
+            if telling:
+                detail += " Sorting by it hints at the causal order."
             check = f"{'R²' if key == 'r2' else key} sortability"
             found.append(Finding(check, "warning" if telling else "pass", detail))
     if edges and "r2" not in scores:
@@ -76,13 +76,11 @@ def marginal_findings(sample: ReleaseSample) -> list[Finding]:
     found = []
     if probes := sample.where("kind", "probe"):
         genuine = sample.where("kind", "real", "simulated")
-        figures = {
-            name: _described(column) for name, column in enumerate(sample.train.cells[:_KS_ROWS].T)
-        }
+        figures = [_described(column) for column in sample.train.cells[:_KS_ROWS].T]
         first, second = (np.array([figures[k] for k in group]) for group in (probes, genuine))
         chances = stats.mannwhitneyu(first, second).pvalue
         told = [name for name, p in zip(_DESCRIPTIONS, chances, strict=True) if p < 20 * ALARM]
-        faults = [f"Probes differ from the rest in {listing(told)}."] * bool(told)
+        faults = [f"Probes differ from the rest in {listing(told)}."] if told else []
         found.append(finding("probes", faults, "Their marginals are like the rest."))
     pairs = list(zip(sample.tests.items(), sample.recipe.test_sets, strict=False))
     natural = [test for (name, test), _ in pairs if not sample.listed(name, "manip")]
@@ -98,9 +96,6 @@ def marginal_findings(sample: ReleaseSample) -> list[Finding]:
                 faults.append(f"In {name}, {shown:,} of {len(clamped):,} show in their histograms.")
         found.append(finding("secret clamps", faults, "None shows in a histogram."))
     return found
-
-
-_DESCRIPTIONS = ("mean", "spread", "skew", "distinct values", "missing share")
 
 
 def _described(column: Floats) -> list[float]:
@@ -132,32 +127,30 @@ def shared_row_finding(sample: ReleaseSample) -> Finding:
         **dict(itertools.islice(sample.tests.items(), 20)),
     }
     keys = {
-        name: [hash(row.tobytes()) for row in sample.cells[:, columns]]
-        for name, sample in samples.items()
+        name: [hash(row.tobytes()) for row in own.cells[:, columns]]
+        for name, own in samples.items()
     }
     counts = {name: Counter(own) for name, own in keys.items()}
     coarse = all(len(np.unique(column)) <= 32 for column in sample.train.cells[:1000, columns].T)
+    slack = 5 if coarse else 0
     faults, status = [], "warning"
     replays = functools.cache(lambda: not any(disagreements(sample.release, sample.planner)))
     for first, second in itertools.combinations(samples, 2):
         if not (shared := sum(key in counts[first] for key in keys[second])):
             continue
         sizes = len(keys[first]), len(keys[second])
-        chance = min(
-            1, max(_repeated(counts[first], 5 * coarse), _repeated(counts[second], 5 * coarse))
-        )
-        excess = shared / sizes[1] > chance + 6 * math.sqrt(
-            chance * (1 - chance) * (4 / sizes[0] + 1 / sizes[1])
-        )
+        chance = min(1, max(_repeated(counts[first], slack), _repeated(counts[second], slack)))
+        variance = chance * (1 - chance) * (4 / sizes[0] + 1 / sizes[1])
+        excess = shared / sizes[1] > chance + 6 * math.sqrt(variance)
         text = f"Rows of {second} whose non-probe features recur in {first}: {shared:,}."
         if sample.real and first == "the training set":
-            # A replay from the table shows whether these are different rows that happen to be
-            # equal.
+            # A replay from the table shows whether these are different rows that are equal.
             if replays():
                 text += " They are different rows of the table."
             elif is_outside(sample.release, getattr(sample.recipe, "table", None)) and not excess:
                 text += " Without the table, they cannot be shown to be different rows of it."
-                status = "skipped" if status == "warning" else status
+                if status == "warning":
+                    status = "skipped"
             else:
                 status = "fail"
             faults.append(text)

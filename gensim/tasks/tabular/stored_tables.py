@@ -28,5 +28,5 @@ def read_stored_table(path: Path) -> Cells:
     columns: dict[str, Column] = {}
     for key, names in header["matrices"].items():
         columns.update(zip(names, matrices[key], strict=True))
-    states = {name: labels and tuple(labels) for name, labels in header["states"].items()}
+    states = {name: tuple(labels) if labels else None for name, labels in header["states"].items()}
     return Cells({name: columns[name] for name in states}, states, header["target"])

@@ -14,7 +14,7 @@ from causal_gensim.noise.errors import RecipeError, listing, match
 @dataclass(frozen=True)
 class Target:
     kind: Literal["binary", "multiclass", "regression", "graph", "series"]
-    target: str | None = None
+    name: str | None = None
     states: States = ()
     positive: States = ()
 
@@ -34,17 +34,17 @@ class Target:
         if self.kind == "series":
             return "Rows are time steps, and the task is to find the lagged graph"
         if self.kind == "regression":
-            return f"{quoted(self.target)} is continuous"
+            return f"{quoted(self.name)} is continuous"
         if self.kind == "binary":
             positive = listing(map(quoted, self.positive))
-            return f"{quoted(self.target)} is binary, and positive when {positive}"
+            return f"{quoted(self.name)} is binary, and positive when {positive}"
         classes = (f"{k} = {quoted(state)}" for k, state in enumerate(self.states, 1))
-        return f"{quoted(self.target)} has {len(self.states)} classes: {listing(classes)}"
+        return f"{quoted(self.name)} has {len(self.states)} classes: {listing(classes)}"
 
     def to_data(self) -> dict[str, Any]:
         return {
             "kind": self.kind,
-            "target": self.target,
+            "target": self.name,
             "states": list(self.states),
             "positive": list(self.positive),
         }
@@ -56,7 +56,7 @@ def choose_target(
     positive: list[str] | None,
     shares: Callable[[], Column],
 ) -> Target:
-    """Return the task. `shares` tells how common each state is, should that be needed."""
+    """Return the target. `shares` tells how common each state is, should that be needed."""
     if target is None or states is None:
         if positive:
             raise RecipeError("only a discrete target has positive states. Remove this key.")

@@ -35,8 +35,8 @@ def truth_files(plan: TabularPlan) -> dict[str, str]:
         if test.earlier and test.earlier.rows == test.split.rows:
             files[f"private/{test.name}_development.targets"] = _first_targets(test.earlier)
     calibrants = [k for k, feature in enumerate(plan.features, 1) if feature.kind == "calibrant"]
-    for name in [test.name for test in plan.sets] or [plan.recipe.name]:
-        if calibrants:
+    if calibrants:
+        for name in [test.name for test in plan.sets] or [plan.recipe.name]:
             files[f"public/{name}_feat.calib"] = "".join(f"{number}\n" for number in calibrants)
     return files
 
@@ -53,7 +53,7 @@ def summary(plan: TabularPlan) -> dict[str, Any]:
         "name": plan.recipe.name,
         "seed": plan.recipe.seed,
         "data_format": plan.recipe.format,
-        "task": plan.task.to_data(),
+        "task": plan.target.to_data(),
         "features": len(plan.features),
         "names_shown": plan.recipe.show_names,
         "selected": bool(getattr(plan.model, "selection", None)),

@@ -1,4 +1,4 @@
-"""Writing a plan's tables a shard at a time, and then its other files."""
+"""Writing a plan's tables a shard at a time, then its other files, and summing up the build."""
 
 import logging
 import math
@@ -25,6 +25,7 @@ from causal_gensim.formats.writers import (
 from causal_gensim.generators.engine import batch_rows, spans
 from causal_gensim.noise.errors import RecipeError
 from causal_gensim.releases.jobs import Job, JobResult, JobRunner
+from causal_gensim.releases.manifest import README
 from causal_gensim.releases.stored import StoredRelease
 from causal_gensim.tasks.base import Printout
 from causal_gensim.tasks.tabular.plan import Block, Split, TabularPlan
@@ -50,7 +51,7 @@ def split_files(plan: TabularPlan, stem: str) -> dict[str, str]:
     files = {
         "cells": f"{'public' if shown else 'private'}/{stem}{WRITERS[plan.recipe.format].suffix}"
     }
-    if plan.task.target is not None:
+    if plan.target.name is not None:
         files["targets"] = f"{'public' if training else 'private'}/{stem}.targets"
     if training and plan.recipe.experiments:
         files["manip"] = f"public/{stem}.manip"
@@ -59,7 +60,7 @@ def split_files(plan: TabularPlan, stem: str) -> dict[str, str]:
 
 def write(plan: TabularPlan, runner: JobRunner) -> None:
     """A shard of Parquet is a file of the release. Others are pieces, which are then joined."""
-    log.info("%s.", plan.task.describe())
+    log.info("%s.", plan.target.describe())
     size, splits = _shard_size(plan), plan.splits()
     own = {stem: splits[stem] for stem in splits if not stem.endswith("_train")}
     own = {next(iter(splits)): plan.train} | own
@@ -86,7 +87,7 @@ def write(plan: TabularPlan, runner: JobRunner) -> None:
         shutil.rmtree(runner.root / _PIECES / stem, ignore_errors=True)
     shutil.rmtree(runner.root / _PIECES, ignore_errors=True)
 
-    texts = {**truth_files(plan), "public/README.md": plan.readme}
+    texts = {**truth_files(plan), README: plan.readme}
     for stem, split in own.items():
         if len(totals[split].classes) == 1:
             log.warning("%s holds one class only, so no score is defined on it.", stem)
@@ -141,7 +142,7 @@ def _write_shard(plan: TabularPlan, job: Job, folder: Path) -> JobResult:
             for part, (writer, cells) in _parts(plan, job.name, block).items():
                 if part not in appends:
                     if count == 1 or isinstance(writer, ParquetWriter):
-                        endings[part] = f"/{part_name(job.number, count)}" * (count > 1)
+                        endings[part] = f"/{part_name(job.number, count)}" if count > 1 else ""
                         path = _prepared(folder / (names[part] + endings[part]))
                         appends[part] = stack.enter_context(writer.open(path, job.size))
                     else:
@@ -152,17 +153,13 @@ def _write_shard(plan: TabularPlan, job: Job, folder: Path) -> JobResult:
 
 
 def _join_pieces(plan: TabularPlan, job: Job, folder: Path) -> JobResult:
-    split, pieces, endings = (
-        plan.splits()[job.name],
-        JobRunner.root_of(folder) / _PIECES / job.name,
-        {},
-    )
+    split, endings = plan.splits()[job.name], {}
+    pieces = JobRunner.root_of(folder) / _PIECES / job.name
     for part, (writer, _) in _parts(plan, job.name, split.block(0, 1)).items():
         if not isinstance(writer, ParquetWriter):
             endings[part] = ""
-            with writer.open(
-                _prepared(folder / split_files(plan, job.name)[part]), split.rows
-            ) as append:
+            path = _prepared(folder / split_files(plan, job.name)[part])
+            with writer.open(path, split.rows) as append:
                 for chunk in _chunks(pieces / f"{part}-{k}" for k in range(job.number)):
                     append(chunk)
     return JobResult(None, _copies(plan, job.name, endings))
@@ -184,14 +181,12 @@ def _needed_bytes(plan: TabularPlan, splits: dict[str, Split], runner: JobRunner
     """All files, less what is there. Pieces stay until their file is joined."""
     total, pieces = 0.0, [0.0]
     for stem, split in splits.items():
-        for writer, cells in _parts(
-            plan, stem, split.block(0, min(split.rows, 4096, batch_rows(8 * len(plan.fields))))
-        ).values():
+        block = split.block(0, min(split.rows, 4096, batch_rows(8 * len(plan.fields))))
+        for writer, cells in _parts(plan, stem, block).values():
             size = estimate(writer, cells, split.rows, runner.root.parent)
             total += size * len(_alike(plan, stem))
-            pieces += [size] * (
-                split.rows > _shard_size(plan) and not isinstance(writer, ParquetWriter)
-            )
+            if split.rows > _shard_size(plan) and not isinstance(writer, ParquetWriter):
+                pieces.append(size)
     return total + max(pieces) - runner.bytes_written()
 
 
@@ -206,9 +201,8 @@ def _totals(block: Block) -> _Totals:
     if block.targets is not None and block.targets.dtype.kind == "i":
         counts = np.bincount(block.targets + 1)  # The lowest label is -1.
         classes = {str(k - 1): int(counts[k]) for k in np.flatnonzero(counts)}
-    return _Totals(
-        math.fsum(sums.tolist()) if sums.dtype.kind == "f" else float(sums.sum()), classes
-    )
+    checksum = math.fsum(sums.tolist()) if sums.dtype.kind == "f" else float(sums.sum())
+    return _Totals(checksum, classes)
 
 
 def _added(totals: Iterable[_Totals]) -> _Totals:
@@ -217,7 +211,7 @@ def _added(totals: Iterable[_Totals]) -> _Totals:
 
 
 def _param(plan: TabularPlan, train: _Totals, test: _Totals, test_rows: int) -> str:
-    counts = [train.classes.get(k, 0) if plan.task.kind == "binary" else "-" for k in ("1", "-1")]
+    counts = [train.classes.get(k, 0) if plan.target.kind == "binary" else "-" for k in ("1", "-1")]
     test_sum = "-" if plan.recipe.private_test_data else f"{test.checksum:.2f}"
     return (
         "Data type: non-sparse\n"

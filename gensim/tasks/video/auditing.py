@@ -16,12 +16,14 @@ from causal_gensim.reports.results import AuditFigures
 from causal_gensim.tasks.base import Assessment, TableRows
 from causal_gensim.tasks.video.previews import contact_sheet
 from causal_gensim.tasks.video.scoring import influences, reference_errors, rmse
-from causal_gensim.tasks.video.stream import STEPS_PER_CLIP, stored_steps, stream_of
+from causal_gensim.tasks.video.stream import STEPS_PER_CLIP, stored_steps, stream_sizes
 
 
 def assess(release: StoredRelease) -> Assessment:
     errors = reference_errors(release)
-    touched = np.isin(np.arange(stream_of(release).steps), stream_of(release).manipulated_steps)
+    touched = np.isin(
+        np.arange(stream_sizes(release).steps), stream_sizes(release).manipulated_steps
+    )
     forecasts: dict[str, Any] = {}
     for name, own in errors.items():
         forecasts[name] = {

@@ -16,8 +16,8 @@ from causal_gensim.releases.excerpts import copy_files
 from causal_gensim.releases.manifest import MODEL
 from causal_gensim.releases.stored import StoredRelease
 from causal_gensim.tasks.base import Planner
+from causal_gensim.tasks.video.stream import PUBLIC_CLAMPS
 
-_VIDEO_CLAMPS = "public/clamps.csv"
 FOOTAGE = Provenance(
     "Footage that the organisers supplied, whose origin is unknown.",
     "Unknown: the clips are as personal or sensitive as the footage.",
@@ -40,13 +40,13 @@ def record(release: StoredRelease, planner: Planner, folder: Path) -> Contents:
     clips = record_set("clips", about, file_fields("clips", "clips.csv", types))
     add_split(clips, {"column": "file"}, "^(train)/.*$")
     sets = [clips, splits_record_set([])]
-    if release.parts(_VIDEO_CLAMPS) and release.file(_VIDEO_CLAMPS).read_bytes().count(b"\n") > 1:
+    if release.parts(PUBLIC_CLAMPS) and release.file(PUBLIC_CLAMPS).read_bytes().count(b"\n") > 1:
         types = {"clip": int, "factor": str, "kind": str, "value": float}
         types |= {"first_frame": int, "last_frame": int}
         about = (
             "The disclosed manipulations in the stream of test clips, which the organisers keep."
         )
-        fields = file_fields("manipulations", _VIDEO_CLAMPS, types)
+        fields = file_fields("manipulations", PUBLIC_CLAMPS, types)
         sets.append(record_set("manipulations", about, fields))
     origin = INVENTED if release.has(MODEL) else FOOTAGE
     return Contents(sets, sources, origin, "forecasting video", keeps_test_data=True)

@@ -17,6 +17,7 @@ from causal_gensim.execution.confinement import confined
 from causal_gensim.execution.workspaces import workspace
 from causal_gensim.noise.errors import GensimError, SubmissionError
 from causal_gensim.releases.release import open_stored
+from causal_gensim.tasks.base import Limits
 from causal_gensim.tasks.video.running import run_video
 from causal_gensim.tasks.video.scoring import rmse
 
@@ -55,7 +56,7 @@ def main(submission: Path, outputs: Path, seconds: float) -> None:
             release, kept = open_stored(HERE / "release"), Path(folder)
             with workspace(copy_code(submission.resolve(), kept), "predict.sh", None) as space:
                 errors, used = run_video(
-                    release, space, kept, seconds, seconds, lambda *_: None, confine=True
+                    release, space, kept, Limits(seconds, seconds), lambda *_: None, confine=True
                 )
     except GensimError as error:
         sys.exit(f"This submission gets no score. {error}")

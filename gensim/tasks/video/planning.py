@@ -18,7 +18,8 @@ from causal_gensim.noise.distributions import Normal
 from causal_gensim.noise.errors import RecipeError, listing, match
 from causal_gensim.noise.streams import Draws, Stream
 from causal_gensim.recipes.loading import Draft, Origin
-from causal_gensim.recipes.schema import FORMAT_VERSION
+from causal_gensim.recipes.schema import FIRST_PHASE, FORMAT_VERSION
+from causal_gensim.releases.manifest import MODEL_NAME
 from causal_gensim.tasks.base import Records
 from causal_gensim.tasks.video.recipe import MAX_VIDEO_STEPS, SceneRecipe, VideoRecipe
 from causal_gensim.tasks.video.stream import STEPS_PER_CLIP, STREAM
@@ -28,7 +29,7 @@ FOOTAGE = "footage.npz"
 
 _STEPS, _TRAIN_CLIPS = 600, 100
 _FOOTAGE_FORMAT = "causal-gensim footage"
-_PHASES = {"development": False, "feedback": False, "validation": True, "final": True}
+_PHASES = {FIRST_PHASE: False, "feedback": False, "validation": True, "final": True}
 
 
 class Footage(NamedTuple):
@@ -139,11 +140,10 @@ def plan(recipe: VideoRecipe, origin: Origin) -> VideoPlan:
                 raise RecipeError("footage takes no model and no later phase. Use other footage.")
             return _of_footage(recipe.model_copy(update=settled), video, origin)
     with origin.at("model"):
-        model = (
-            _checked(given, video)
-            if given
-            else factor_model(stream, linear=video.scene == "linear")
-        )
+        if given:
+            model = _checked(given, video)
+        else:
+            model = factor_model(stream, linear=video.scene == "linear")
     size = recipe.train_clips or _TRAIN_CLIPS
     # The validation phase trains on all that the feedback phase showed, and on one more folder.
     sources = {"Xm2": ("train", "1"), "Xm1": ("train", "2"), STREAM: ("test", "feedback")}
@@ -151,17 +151,18 @@ def plan(recipe: VideoRecipe, origin: Origin) -> VideoPlan:
         sources = dict(zip(("Xm4", "Xm3", "Xm2"), sources.values(), strict=True))
         sources |= {"Xm1": ("train", "3"), STREAM: ("test", "validation")}
     counts = dict.fromkeys(sources, size) | {STREAM: steps // STEPS_PER_CLIP + 1}
-    counts |= {"Xm2": first_clips} if late else {}
+    if late:
+        counts["Xm2"] = first_clips
     keys = {"scene", "size", "clip_frames", "activity_sd", "camera_noise", "field_sd"}
     settings = ClipSettings(model=model, **video.model_dump(include=keys))
     with origin.at("video", "clamps"):
-        draw_clamp = _clamper(video, model)
+        draw_clamp = _clamp_sampler(video, model)
 
     def clip(folder: str, k: int) -> Clip:
         own = stream.child(*sources[folder], str(k))
         return Clip(settings, own, draw_clamp(own) if sources[folder][0] == "test" else None)
 
-    resolved = recipe.model_copy(update=settled | {"model": "model.json"})
+    resolved = recipe.model_copy(update=settled | {"model": MODEL_NAME})
     return VideoPlan(resolved, video, steps, counts, clip, model)
 
 
@@ -176,7 +177,7 @@ def _checked(model: object, video: SceneRecipe) -> LaggedModel:
     return model
 
 
-def _clamper(video: SceneRecipe, model: LaggedModel) -> Callable[[Stream], Clamp | None]:
+def _clamp_sampler(video: SceneRecipe, model: LaggedModel) -> Callable[[Stream], Clamp | None]:
     bounds = np.cumsum([0, *(wanted.share for wanted in video.clamps)])
     if bounds[-1] > 1 + 1e-9:
         raise RecipeError(f"the shares sum to {bounds[-1]:g}. Keep them within 1.")
@@ -185,8 +186,9 @@ def _clamper(video: SceneRecipe, model: LaggedModel) -> Callable[[Stream], Clamp
         for wanted in video.clamps
     ]
     for wanted, pool in zip(video.clamps, pools, strict=True):
-        for name in pool if wanted.kind == "hold" else ():
-            model.do({name: 0})  # Refuses a system that is unstable when clamped.
+        if wanted.kind == "hold":
+            for name in pool:
+                model.do({name: 0})  # Refuses a system that is unstable when clamped.
 
     def draw(stream: Stream) -> Clamp | None:
         key = stream.child("clamp").key("")

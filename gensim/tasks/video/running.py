@@ -3,7 +3,7 @@
 import logging
 import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +18,7 @@ from causal_gensim.reports.progress import Advance
 from causal_gensim.reports.results import Scores
 from causal_gensim.tasks.base import CodeRules, Limits
 from causal_gensim.tasks.video.scoring import checked_errors, video_figures
-from causal_gensim.tasks.video.stream import stored_steps, stream_file, stream_of
+from causal_gensim.tasks.video.stream import stored_steps, stream_file, stream_sizes
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ _CALLER = 'while read -r step; do bash predict.sh "$step" "$@" >&2 </dev/null; e
 
 
 def rules(release: StoredRelease) -> CodeRules:
-    steps = stream_of(release).steps
+    steps = stream_sizes(release).steps
     return CodeRules(
         "predict.sh", max(60, steps), [f"Y{n}.h5" for n in range(steps)], ("RMSE", "rmse")
     )
@@ -36,7 +36,7 @@ def rules(release: StoredRelease) -> CodeRules:
 def run(
     release: StoredRelease, space: Workspace, kept: Path, limits: Limits, advance: Advance
 ) -> Scores:
-    errors, used = run_video(release, space, kept, *limits, advance)
+    errors, used = run_video(release, space, kept, limits, advance)
     return video_figures(release, errors) | {"cpu_seconds": used}
 
 
@@ -44,9 +44,8 @@ def run_video(
     release: StoredRelease,
     space: Workspace,
     kept: Path,
-    cpu_seconds: float,
-    timeout: float,
-    progress: Callable[[int, int], None],
+    limits: Limits,
+    advance: Advance,
     *,
     confine: bool = False,
 ) -> tuple[Floats, float]:
@@ -70,7 +69,7 @@ def run_video(
         env = env | {"HOME": str(home), "TMPDIR": str(home)}
     errors, unready = [], []
     with Process(
-        command, cwd=space.code, env=env, cpu_seconds=cpu_seconds, timeout=timeout
+        command, cwd=space.code, env=env, cpu_seconds=limits.cpu_seconds, timeout=limits.timeout
     ) as entry:
         for step in stored_steps(release):
             name = f"Y{step.number}.h5"
@@ -88,7 +87,7 @@ def run_video(
             errors.append(checked_errors(kept / name, step))
             if not (outputs / f"Y{step.number}.ready").exists():
                 unready.append(step.number)
-            progress(step.number + 1, stream_of(release).steps)
+            advance(step.number + 1, stream_sizes(release).steps)
         with located(f"step {len(errors) - 1}"):
             usage = entry.finish()
     if unready:

@@ -16,7 +16,7 @@ from causal_gensim.noise.records import Floats
 from causal_gensim.releases.stored import StoredRelease
 from causal_gensim.reports.results import Scores
 from causal_gensim.tasks.base import Printout, Ranking, Standing
-from causal_gensim.tasks.video.stream import STEPS_PER_CLIP, Step, stored_steps, stream_of
+from causal_gensim.tasks.video.stream import STEPS_PER_CLIP, Step, stored_steps, stream_sizes
 
 RANKING = Ranking("rmse", higher_is_better=False, entry_parts=re.compile(r"(?i)y\d+\.h5"))
 _TITLES = {
@@ -75,12 +75,14 @@ def submitted_errors(release: StoredRelease, source: Path) -> Floats:
     """Return the mean squared error of each step and horizon in a folder or archive of Y files."""
     limit = MIB + 16 * next(stored_steps(release)).answer.size
     with located(source, SubmissionError):
-        found = collect(source, {f"y{n}.h5": limit for n in range(stream_of(release).steps)})
+        found = collect(source, {f"y{n}.h5": limit for n in range(stream_sizes(release).steps)})
         errors = []
         for step in stored_steps(release):
             if (file := found.files.pop(f"y{step.number}.h5", None)) is None:
-                code = " It holds code, which `gensim run` takes." * ("predict.sh" in found.others)
-                raise SubmissionError(f"step {step.number}: Y{step.number}.h5 is missing.{code}")
+                fault = f"step {step.number}: Y{step.number}.h5 is missing."
+                if "predict.sh" in found.others:
+                    fault += " It holds code, which `gensim run` takes."
+                raise SubmissionError(fault)
             errors.append(checked_errors(file[1], step))
     return np.array(errors)
 
@@ -103,7 +105,7 @@ def rmse(errors: Iterable[Any]) -> float | None:
 def video_figures(release: StoredRelease, errors: Floats) -> Scores:
     references = reference_errors(release)
     own, worst, best = map(rmse, (errors, references["persistence"], references.get("oracle", ())))
-    touched = np.isin(np.arange(len(errors)), stream_of(release).manipulated_steps)
+    touched = np.isin(np.arange(len(errors)), stream_sizes(release).manipulated_steps)
     skill = None
     if own is not None and worst is not None and best is not None and best < worst:
         skill = (worst - own) / (worst - best)

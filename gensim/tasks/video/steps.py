@@ -6,8 +6,7 @@ from typing import Any
 from causal_gensim.formats.text import PathLike, as_path
 from causal_gensim.noise.errors import GensimError
 from causal_gensim.presets import preset_names
-from causal_gensim.recipes.loading import checked_overrides, read_recipe
-from causal_gensim.recipes.unused import effective_recipe
+from causal_gensim.recipes.loading import checked_overrides, effective_recipe, read_recipe
 from causal_gensim.releases.release import Release, open_stored
 from causal_gensim.tasks.video import planning
 from causal_gensim.tasks.video.planning import VideoPlan

@@ -12,6 +12,7 @@ from causal_gensim.releases.stored import StoredRelease
 
 STEPS_PER_CLIP = 3
 STREAM = "adapt"
+PUBLIC_CLAMPS = "public/clamps.csv"
 
 
 class StreamSizes(NamedTuple):
@@ -21,7 +22,7 @@ class StreamSizes(NamedTuple):
     manipulated_steps: Sequence[int] = ()
 
 
-def stream_of(release: StoredRelease) -> StreamSizes:
+def stream_sizes(release: StoredRelease) -> StreamSizes:
     """Return the keys of the manifest that only a video has."""
     data = release.manifest.data
     return StreamSizes(**{key: data[key] for key in StreamSizes._fields if key in data})
@@ -49,9 +50,9 @@ def stored_steps(release: StoredRelease) -> Iterator[Step]:
                 raise ReleaseError(f"it needs {horizon} or more frames, with no NaN.")
             return found
 
-    horizon = stream_of(release).horizon
+    horizon = stream_sizes(release).horizon
     shown = frames(0)
-    for number in range(stream_of(release).steps):
+    for number in range(stream_sizes(release).steps):
         following = frames(number + 1)
         if following.shape[1:] != shown.shape[1:]:
             raise ReleaseError(f"{release.path}: the frames change size at X{number + 1}.h5.")

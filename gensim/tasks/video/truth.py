@@ -9,10 +9,11 @@ from causal_gensim.formats.text import csv_text
 from causal_gensim.generators.lagged.model import lagged_edges
 from causal_gensim.generators.manipulations import Hold
 from causal_gensim.generators.video.clips import Clamp, Clip
+from causal_gensim.releases.manifest import README
 from causal_gensim.tasks.video.planning import VideoPlan
-from causal_gensim.tasks.video.stream import STEPS_PER_CLIP, STREAM
+from causal_gensim.tasks.video.stream import PUBLIC_CLAMPS, STEPS_PER_CLIP, STREAM
 
-FACTORS = "private/factors.csv"
+FACTORS_FILE = "private/factors.csv"
 
 _CLAMP_TITLES = ("clip", "factor", "kind", "value", "first_frame", "last_frame", "disclosed")
 
@@ -90,7 +91,7 @@ def video_truth(plan: VideoPlan) -> dict[str, str]:
         rows.append((k, factor, action.kind, value, start + 1, stop, disclosed))
     files["private/clamps.csv"] = csv_text([_CLAMP_TITLES, *rows])
     told = [(row[0], plan.public_name(row[1]), *row[2:-1]) for row in rows if row[-1]]
-    files["public/clamps.csv"] = csv_text([_CLAMP_TITLES[:-1], *told])
+    files[PUBLIC_CLAMPS] = csv_text([_CLAMP_TITLES[:-1], *told])
     files["private/graph.csv"] = csv_text([("cause", "effect", "lag"), *lagged_edges(plan.model)])
     return files
 
@@ -101,8 +102,9 @@ def factor_lines(plan: VideoPlan) -> Iterator[str]:
     yield from io.StringIO(csv_text([("folder", "clip", "frame", *names)]), newline="")
     for folder, k in plan.clips():
         if isinstance(clip := plan.clip(folder, k), Clip):
+            number = k if folder == STREAM else k + 1
             for n, row in enumerate(clip.factors.T.tolist(), 1):
-                yield f"{folder},{k + (folder != STREAM)},{n},{','.join(map(repr, row))}\n"
+                yield f"{folder},{number},{n},{','.join(map(repr, row))}\n"
 
 
 def participant_texts(plan: VideoPlan) -> dict[str, str]:
@@ -114,12 +116,13 @@ def participant_texts(plan: VideoPlan) -> dict[str, str]:
         size=video.size,
         length=video.clip_frames,
         context=video.clip_frames - STEPS_PER_CLIP * video.horizon,
-        clamps=_CLAMPS * bool(plan.model and video.clamps),
+        clamps=_CLAMPS if plan.model and video.clamps else "",
     )
+    script = (kit / "predict.py").read_text(encoding="utf-8")
     return {
-        "public/README.md": readme,
+        README: readme,
         "public/starting_kit/predict.sh": (kit / "predict.sh").read_text(encoding="utf-8"),
-        "public/starting_kit/predict.py": (kit / "predict.py")
-        .read_text(encoding="utf-8")
-        .replace("HORIZON = 8", f"HORIZON = {video.horizon}"),
+        "public/starting_kit/predict.py": script.replace(
+            "HORIZON = 8", f"HORIZON = {video.horizon}"
+        ),
     }

@@ -10,7 +10,7 @@ from causal_gensim.releases.comparing import is_outside, text_faults, unchecked
 from causal_gensim.releases.stored import StoredRelease
 from causal_gensim.tasks.base import Planner, stored_recipe
 from causal_gensim.tasks.video import planning
-from causal_gensim.tasks.video.truth import FACTORS, factor_lines, video_summary, video_truth
+from causal_gensim.tasks.video.truth import FACTORS_FILE, factor_lines, video_summary, video_truth
 
 
 def faults(release: StoredRelease, planner: Planner) -> Iterator[str]:
@@ -21,9 +21,9 @@ def faults(release: StoredRelease, planner: Planner) -> Iterator[str]:
     plan = planning.plan(recipe, origin)
     yield from text_faults(release, video_summary(plan), video_truth(plan))
     if plan.model:
-        with release.file(FACTORS).open(encoding="utf-8", newline="") as file:
+        with release.file(FACTORS_FILE).open(encoding="utf-8", newline="") as file:
             if any(a != b for a, b in itertools.zip_longest(file, factor_lines(plan))):
-                yield f"{FACTORS} disagrees with the model and recipe."
+                yield f"{FACTORS_FILE} disagrees with the model and recipe."
     for clip in plan.clips():
         for name, frames, _ in plan.files(*clip):
             if not np.array_equal(read_frames(release.file(name)), frames):
