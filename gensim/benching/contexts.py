@@ -28,7 +28,8 @@ def _entries(value: Any) -> Any:
 
 def _seeds(value: Any, checked: Callable[[Any], Any]) -> Any:
     """A count becomes a range, which takes no time or memory however many there are."""
-    value = int(value) if isinstance(value, str) and value.isdecimal() else value
+    if isinstance(value, str) and value.isdecimal():
+        value = int(value)
     if isinstance(value, int) and value > MAX_RUNS:
         raise ValueError(f"that is past the limit of {MAX_RUNS:,} runs. To give seeds, list them.")
     if isinstance(value, int) and value < 1:

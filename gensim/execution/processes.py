@@ -101,7 +101,8 @@ class Process:
             if not (readable or writable):
                 raise self._hung()
             try:
-                unsent = unsent[os.write(self._input.fileno(), unsent) :] if writable else unsent
+                if writable:
+                    unsent = unsent[os.write(self._input.fileno(), unsent) :]
             except BrokenPipeError:
                 unsent = b""
             if readable:

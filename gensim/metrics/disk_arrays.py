@@ -90,7 +90,8 @@ def _merged(disk: DiskArray, runs: list[tuple[int, int]]) -> Iterator[list[Tally
         for k, own in enumerate(heads):
             taken.append(own[: np.searchsorted(own[:, 0], bound, "right")])
             places[k] += taken[k].size
-            heads[k] = head(k) if taken[k].size else own
+            if taken[k].size:
+                heads[k] = head(k)
         sides = []
         for values, counts in (np.concatenate(taken[side::2]).T for side in (0, 1)):
             distinct, which = np.unique(values, return_inverse=True)

@@ -24,8 +24,9 @@ def is_outside(release: StoredRelease, source: str | None) -> bool:
     return source is not None and not release.has(f"private/{source}")
 
 
-def unchecked(source: str | None, reason: object) -> str:
+def unchecked(source: str | None) -> str:
+    """Return the start of a sentence, which the task ends with its reason."""
     return (
         "The checksums are right, but the data and the truth could not be checked. Format version "
-        f"1 did not store its source, {source}. {reason}"
+        f"1 did not store its source, {source}"
     )

@@ -13,6 +13,7 @@ from causal_gensim.noise.errors import GensimError, located, match
 from causal_gensim.noise.records import flag
 from causal_gensim.releases.release import Release, open_stored
 from causal_gensim.releases.stored import StoredRelease
+from causal_gensim.reports.pages import Section, page
 from causal_gensim.reports.results import Leaderboard, Leaderboards
 from causal_gensim.tasks.base import IncompleteError, Standing
 from causal_gensim.tasks.registry import task_of
@@ -173,8 +174,6 @@ def tables_of(result: Mapping[str, Any]) -> list[tuple[str, list[dict[str, Any]]
 
 def _write(result: Mapping[str, Any], path: Path) -> None:
     if path.suffix.lower() == ".html":
-        from causal_gensim.reports.pages import Section, page
-
         notes = "A gap is noise when a paired test on the same examples gives a p of 0.05 or more."
         tested = any("p_next" in rows[0] for _, rows in tables_of(result))
         sections = [Section(title, tables=[rows]) for title, rows in tables_of(result)]

@@ -50,7 +50,8 @@ def parse_predictions(
             [number for number, _ in lines], body.replace(",", ".") if commas else body
         )
         if not count:
-            values = values.T if values.shape == (1, rows) and 1 in widths else values
+            if values.shape == (1, rows) and 1 in widths:
+                values = values.T
             width, counter = values.shape[1], _counts_rows(values)
         if values.shape[1] != width:
             raise SubmissionError(

@@ -67,7 +67,7 @@ def claims(draft: Draft) -> bool:
 def plan(recipe: StaticRecipe, origin: Origin) -> TabularPlan:
     recipe = checked_static(recipe, origin)
     if recipe.has_real_rows and recipe.probes:
-        from causal_gensim.tasks.prediction.real_rows import plan_table
+        from causal_gensim.tasks.prediction.real_rows import plan_table  # It loads pandas.
 
         made = plan_table(recipe, recipe.probes, origin)
     else:

@@ -80,5 +80,7 @@ def printout(scores: Scores) -> Printout:
     if "violations" in scores:
         lines += [f"Broken rule in {v}" for v in scores["violations"]] or ["It kept both rules."]
         if all(own["fresh_tscore"] is None for own in scores["sets"].values()):
-            lines.append("There were no fresh rows, so a test set learnt by heart would go unseen.")
+            lines.append(
+                "There were no fresh rows to try, so a test set learnt by heart would go unseen."
+            )
     return lines

@@ -170,11 +170,9 @@ def _bend(
 def _short(text: str, length: int) -> str:
     """Names often differ only at their ends, so shorten the middle."""
     text = " ".join(text.split())
-    return (
-        text
-        if len(text) <= length
-        else f"{text[: length - length // 2 - 1]}…{text[-(length // 2) :]}"
-    )
+    if len(text) <= length:
+        return text
+    return f"{text[: length - length // 2 - 1]}…{text[-(length // 2) :]}"
 
 
 def _title(own: Neighbourhood, length: int) -> str:

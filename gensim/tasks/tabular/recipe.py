@@ -277,7 +277,7 @@ class TabularRecipe(Recipe):
                     "unless probes is adversarial", "strength", at=("test_sets", k)
                 )
         # This is a default for other keys, and is refused only when set on its own.
-        sized = self.test_sets and all(test.rows for test in self.test_sets)
+        sized = bool(self.test_sets) and all(test.rows for test in self.test_sets)
         if sized and "test_rows" in typed and "test_sets" not in typed:
             yield ("test_rows",), "while each test set has rows of its own"
 

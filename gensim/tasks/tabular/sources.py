@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from causal_gensim.formats.graphs import own_graph
 from causal_gensim.formats.models import CATALOGUE
 from causal_gensim.generators.biases import hide_confounders, select_on
 from causal_gensim.generators.genes import gene_network
@@ -145,8 +146,6 @@ def _generated(recipe: StaticRecipe, origin: Origin, seed: int) -> Model:
     if recipe.random:
         options = dict(recipe.random)
         if recipe.random.has_own_graph:
-            from causal_gensim.formats.graphs import own_graph
-
             edges = own_graph(_edges(recipe.random.graph, origin, "random", "graph"))
             options |= {"graph": edges, "n_variables": None}
         return random_model(**options, target=target, seed=seed)

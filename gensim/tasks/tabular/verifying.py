@@ -30,7 +30,7 @@ def disagreements(release: StoredRelease, planner: Planner) -> Iterator[str]:
     except GensimError as error:
         if not is_outside(release, table := getattr(recipe, "table", None)):
             raise
-        yield unchecked(table, error)
+        yield f"{unchecked(table)}. {error}"
     else:
         yield from _of_tables(release, plan)
 

@@ -16,7 +16,7 @@ from causal_gensim.tasks.video.truth import FACTORS_FILE, factor_lines, video_su
 def faults(release: StoredRelease, planner: Planner) -> Iterator[str]:
     recipe, origin = stored_recipe(release, planner)
     if is_outside(release, recipe.video.footage):
-        yield unchecked(recipe.video.footage, "Decoders of footage differ.")
+        yield f"{unchecked(recipe.video.footage)}, and decoders of footage differ."
         return
     plan = planning.plan(recipe, origin)
     yield from text_faults(release, video_summary(plan), video_truth(plan))
