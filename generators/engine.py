@@ -72,7 +72,8 @@ class Sampler:
                 raise ModelError(f"variable {name!r}: {error}") from None
 
     def _place(self, rows: Column) -> Scattered:
-        return Scattered(rows, self.selection.attempts(rows) if self.selection else 0 * rows)
+        attempts = self.selection.attempts(rows) if self.selection else np.zeros_like(rows)
+        return Scattered(rows, attempts)
 
 
 def _check_finite(values: Column, gaps: bool) -> None:

@@ -24,8 +24,8 @@ _UNRELATED = 0.19
 _LEVELS = (0.025, 0.29, 0.52)  # Shares of the main tree at depths 1 to 3; the rest is at depth 4.
 _LINK = (0.72, 0.88)  # The range of a gene's correlation with its parent.
 _BASELINE = 2.0  # A gene's mean, in its own standard deviations.
-_BRIGHTNESS_SD = 0.4  # Of the logarithm of a gene's scale.
-_BRIGHT_SHARE, _BRIGHT_FACTOR = 0.03, 9  # A few genes outshine the rest.
+_LOG_SCALE_SD = 0.4  # Of the logarithm of a gene's scale.
+_HIGH_SHARE, _HIGH_FACTOR = 0.03, 9  # A few genes are expressed far more than the rest.
 _SEPARATION = (0.6, 1.75)
 
 
@@ -55,8 +55,8 @@ def gene_network(
     net = _Network(rng, [shown[k] for k in rng.permutation(n_genes)])
 
     spare = n_genes - near - 1
-    unrelated, followers = round(_UNRELATED * spare), min(2 * (parents + children), spare // 10)
-    root, *main = net.tree(1 + spouses + spare - unrelated - followers)
+    unrelated, descendants = round(_UNRELATED * spare), min(2 * (parents + children), spare // 10)
+    root, *main = net.tree(1 + spouses + spare - unrelated - descendants)
     causes = [net.gene({root: 0.4}, skew=0.4) for _ in range(parents)]
 
     pilot = PilotSample(2**16, stream)
@@ -75,9 +75,10 @@ def gene_network(
     for k, separation in enumerate(separations * signs):
         partner = {partners[k]: rng.uniform(0.65, 0.84)} if k < spouses else {}
         effects.append(net.gene(partner, target=(target, separation, share)))
-    leaders = 2 * causes + effects  # Enough echo the causes for some signal to outlast the clamps.
-    for k in rng.integers(max(len(leaders), 1), size=followers):
-        net.follower(leaders[k])
+    # The causes count twice, so that enough genes follow them for some signal to outlast clamps.
+    regulators = 2 * causes + effects
+    for k in rng.integers(max(len(regulators), 1), size=descendants):
+        net.child_of(regulators[k])
     while net.unused:
         net.gene({})
     return Model({name: net.mechanisms[name] for name in (*shown, target)})
@@ -98,9 +99,9 @@ class _Network:
         target: tuple[str, float, float] | None = None,
     ) -> str:
         """Add a gene with these correlations. `target` is its name, separation and share of 1s."""
-        name, scale = self.unused.pop(), math.exp(self.rng.normal(0, _BRIGHTNESS_SD))
-        if self.rng.random() < _BRIGHT_SHARE:
-            scale *= _BRIGHT_FACTOR
+        name, scale = self.unused.pop(), math.exp(self.rng.normal(0, _LOG_SCALE_SD))
+        if self.rng.random() < _HIGH_SHARE:
+            scale *= _HIGH_FACTOR
         weights = {parent: link * scale / self.scales[parent] for parent, link in links.items()}
         intercept = _BASELINE * scale * (1 - sum(links.values()))
         sd = scale * math.sqrt(1 - sum(link * link for link in links.values()))
@@ -116,7 +117,7 @@ class _Network:
         self.scales[name] = scale
         return name
 
-    def follower(self, parent: str) -> str:
+    def child_of(self, parent: str) -> str:
         return self.gene({parent: self.rng.uniform(*_LINK)})
 
     def tree(self, size: int) -> list[str]:
@@ -124,9 +125,12 @@ class _Network:
         genes = level = [self.gene({}, skew=0.4)]
         for share in (*_LEVELS, 1):
             if count := min(math.ceil(share * size), size - len(genes)):
-                pull = self.rng.dirichlet(np.full(len(level), max(0.25, count / len(level) / 2)))
+                hub_weights = self.rng.dirichlet(
+                    np.full(len(level), max(0.25, count / len(level) / 2))
+                )
                 level = [
-                    self.follower(level[k]) for k in self.rng.choice(len(level), count, p=pull)
+                    self.child_of(level[k])
+                    for k in self.rng.choice(len(level), count, p=hub_weights)
                 ]
                 genes = genes + level
         return genes

@@ -30,7 +30,7 @@ _LAWS: dict[str, Callable[[Any], Any]] = {
     "student_t": lambda d: stats.t(d.df, d.location, d.scale),
     "johnson_su": lambda d: stats.johnsonsu(d.a, d.b, d.location, d.scale),
 }
-_SILENT = Normal(sd=0)
+_NO_NOISE = Normal(sd=0)
 
 
 def posterior(model: Model, target: str, stream: Stream, rows: int) -> tuple[Column, Floats] | None:
@@ -39,8 +39,11 @@ def posterior(model: Model, target: str, stream: Stream, rows: int) -> tuple[Col
     None means that a hidden variable, or a mechanism without a density, is in the way.
     """
     seen = {*model.variables, *model.selection}
-    telling = closure(parents_of(model), seen)
-    family = [target, *(name for name in children_of(parents_of(model))[target] if name in telling)]
+    informative = closure(parents_of(model), seen)
+    family = [
+        target,
+        *(name for name in children_of(parents_of(model))[target] if name in informative),
+    ]
     if not seen.issuperset(n for member in family for n in (member, *parents_of(model)[member])):
         return None
     batch = sampler_of(model, stream, only=family).rows(0, rows)
@@ -56,9 +59,8 @@ def posterior(model: Model, target: str, stream: Stream, rows: int) -> tuple[Col
         for total, value in zip(logs, values, strict=True):
             batch.column(target)[:] = value
             for name in family:
-                if (
-                    part := _log_density(model.mechanisms[name], batch, batch.column(name))
-                ) is None:
+                part = _log_density(model.mechanisms[name], batch, batch.column(name))
+                if part is None:
                     return None
                 total += part
         chances = special.softmax(logs, axis=0).T
@@ -77,11 +79,11 @@ def _log_density(made: Mechanism, batch: Batch, own: Column) -> Any:
         table = np.log(made.conditional(batch.layout)).reshape(*sizes, -1)
         return table[(*map(batch.column, made.parents), own)]
     if isinstance(made, Logistic):
-        score = _mean(Linear(made.weights, intercept=made.intercept, noise=_SILENT), batch)
+        score = _mean(Linear(made.weights, intercept=made.intercept, noise=_NO_NOISE), batch)
         return special.log_expit(np.where(own, score, -score))
     if isinstance(made, Softmax):
         units = (
-            Linear(_unit(made.weights, k), intercept=bias, noise=_SILENT, inputs=made.inputs)
+            Linear(_unit(made.weights, k), intercept=bias, noise=_NO_NOISE, inputs=made.inputs)
             for k, bias in enumerate(made.intercepts)
         )
         scores = special.log_softmax([_mean(unit, batch) for unit in units], axis=0)
@@ -89,11 +91,11 @@ def _log_density(made: Mechanism, batch: Batch, own: Column) -> Any:
     if isinstance(made, Shifted):
         return _log_density(made.mechanism, batch, own - made.by)
     if isinstance(made, Neural):
-        units_only = replace(made, base=Linear(noise=_SILENT))
+        units_only = replace(made, base=Linear(noise=_NO_NOISE))
         return _log_density(made.base, batch, own - _mean(units_only, batch))
     if isinstance(made, Linear) and made.noise.kind in _LAWS:
-        spread = _mean(Linear(made.noise_weights, noise=_SILENT), batch)
-        residual = own - _mean(replace(made, noise=_SILENT, noise_weights={}), batch)
+        spread = _mean(Linear(made.noise_weights, noise=_NO_NOISE), batch)
+        residual = own - _mean(replace(made, noise=_NO_NOISE, noise_weights={}), batch)
         return _LAWS[made.noise.kind](made.noise).logpdf(residual / np.exp(spread)) - spread
     return None
 

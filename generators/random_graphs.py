@@ -22,18 +22,20 @@ def erdos_renyi(nodes: int, edges: int, rng: np.random.Generator) -> Graph:
 def scale_free(nodes: int, edges: int, rng: np.random.Generator) -> Graph:
     """Let each new node choose parents in proportion to their degree (Barabási and Albert)."""
     graph: Graph = []
-    tickets: list[int] = []
+    by_degree: list[int] = []  # Each node, as often as its degree.
     for node in range(nodes):
         # An even share of what is left; early nodes have too few predecessors for theirs.
         share, rest = divmod(edges, nodes - node)
-        count = min(node, share + int(rng.integers(nodes - node) < rest))
+        if rng.integers(nodes - node) < rest:
+            share += 1
+        count = min(node, share)
         edges -= count
         parents: dict[int, None] = dict.fromkeys(range(node)) if count == node else {}
         while len(parents) < count:
-            drawn = rng.integers(len(tickets), size=count - len(parents)).tolist()
-            parents.update(dict.fromkeys(tickets[ticket] for ticket in drawn))
+            drawn = rng.integers(len(by_degree), size=count - len(parents)).tolist()
+            parents.update(dict.fromkeys(by_degree[place] for place in drawn))
         graph.append(list(parents))
-        tickets += [*parents, *[node] * max(len(parents), 1)]
+        by_degree += [*parents, *[node] * max(len(parents), 1)]
     return graph
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -66,10 +67,8 @@ def random_model(
     stream = Stream.of(seed, "random model")
     rng = stream.generator("design")
     mechanism = match("mechanism", mechanism, ("linear", "nonlinear", "mixed"))
-    weights, noise = (
-        match("weights", weights, ("iscm", "uumc", "classic")),
-        match("noise", noise, FAMILIES),
-    )
+    weights = match("weights", weights, ("iscm", "uumc", "classic"))
+    noise = match("noise", noise, FAMILIES)
     if weights == "uumc" and mechanism != "linear":
         raise ModelError("uumc weights are defined for linear models only. Use iscm.")
     if whole("target_states", target_states, 0, 100) == 1:
@@ -87,7 +86,8 @@ def random_model(
         if not given:
             raise ModelError("your graph is empty. Give it a variable or an edge.")
         parents, shown = {name: given[name] for name in causal_order(given)}, stream.shuffled(given)
-        target = target and match("target", target, parents)
+        if target:
+            target = match("target", target, parents)
 
     sizes = dict.fromkeys(parents, 0)
     if mechanism == "mixed":
@@ -95,14 +95,16 @@ def random_model(
     if target is not None:
         sizes[target] = target_states
     share = {"linear": 0, "mixed": 0.5, "nonlinear": 1}[mechanism]
-    curved = set(_some([name for name in shown if parents[name] and not sizes[name]], share, rng))
-    if curved or any(sizes.values()):
+    nonlinear = set(
+        _some([name for name in shown if parents[name] and not sizes[name]], share, rng)
+    )
+    if nonlinear or any(sizes.values()):
         rows = max(1024, min(16_384, 2**26 // len(parents)))
-        designer: _Exact | _Piloted = _Piloted(
-            PilotSample(rows, stream), rng, weights, noise, curved
+        designer: _LinearDesigner | _PilotDesigner = _PilotDesigner(
+            PilotSample(rows, stream), rng, weights, noise, nonlinear
         )
     else:
-        designer = _Exact(rng, weights, noise)
+        designer = _LinearDesigner(rng, weights, noise)
     made = {name: designer.design(name, causes, sizes[name]) for name, causes in parents.items()}
     return Model({name: made[name] for name in shown})
 
@@ -162,7 +164,7 @@ def _divisor(name: str, sd: float, scheme: str) -> float:
     return 1.0
 
 
-class _Exact:
+class _LinearDesigner:
     """Linear models, whose variances follow from each variable's loadings on the noise terms."""
 
     def __init__(self, rng: np.random.Generator, scheme: str, noise: str) -> None:
@@ -178,30 +180,21 @@ class _Exact:
             sources, places = np.unique(sources, return_inverse=True)
             loads = np.bincount(places, loads)
         divisor = _divisor(name, math.sqrt((loads * loads).sum()), self.scheme)
-        felt = abs(loads) > 1e-9 * divisor  # Remote ancestors would make a long chain quadratic.
-        self.loadings[name] = sources[felt], loads[felt] / divisor
+        kept = abs(loads) > 1e-9 * divisor  # Remote ancestors would make a long chain quadratic.
+        self.loadings[name] = sources[kept], loads[kept] / divisor
         weights = dict(zip(parents, (raw / divisor).tolist(), strict=True))
         return Linear(weights, noise=FAMILIES[self.noise](sd / divisor))
 
 
-class _Piloted:
+@dataclass
+class _PilotDesigner:
     """Other models, whose means and variances are measured on a sample as it grows."""
 
-    def __init__(
-        self,
-        pilot: PilotSample,
-        rng: np.random.Generator,
-        scheme: str,
-        noise: str,
-        curved: set[str],
-    ) -> None:
-        self.pilot, self.rng, self.scheme, self.noise, self.curved = (
-            pilot,
-            rng,
-            scheme,
-            noise,
-            curved,
-        )
+    pilot: PilotSample
+    rng: np.random.Generator
+    scheme: str
+    noise: str
+    nonlinear: set[str]
 
     def design(self, name: str, parents: Sequence[str], size: int) -> Mechanism:
         made = self._discrete(name, parents, size) if size else self._continuous(name, parents)
@@ -210,7 +203,7 @@ class _Piloted:
 
     def _continuous(self, name: str, parents: Sequence[str]) -> Mechanism:
         raw, sd = _raw_weights(len(parents), self.scheme, self.rng)
-        if name in self.curved:
+        if name in self.nonlinear:
             slopes = [_raw_weights(HIDDEN_UNITS, "iscm", self.rng)[0] for _ in parents]
             inner = self._terms(parents, np.array(slopes) * (1.5 / math.sqrt(len(parents))))
             biases = self.rng.normal(0, 1.5, HIDDEN_UNITS)
@@ -227,7 +220,7 @@ class _Piloted:
 
         signal = self.pilot.run(name, build(1, Linear(noise=Normal(sd=0))))
         # A network's signal is as strong as a linear one would be with independent parents.
-        gain = math.hypot(*raw) / (signal.std() or 1) if name in self.curved else 1
+        gain = math.hypot(*raw) / (signal.std() or 1) if name in self.nonlinear else 1
         divisor = _divisor(name, math.hypot(gain * signal.std(), sd), self.scheme)
         offset = 0 if self.scheme == "classic" else -gain * signal.mean() / divisor
         noise = FAMILIES[self.noise](sd / divisor)

@@ -1,4 +1,4 @@
-"""What an instrument does to true values: noise, misreadings, gaps, background and rounding.
+"""Measurement of true values: noise, misreadings, missing values, background and rounding.
 
 Each function looks at a pilot sample, with an array row for each column, fixes its constants there,
 and returns an effect. An effect changes a batch in place, the same way whatever rows are beside it.
@@ -71,7 +71,8 @@ def misread(sizes: Mapping[int, int], names: Named, share: float) -> Effect:
         for column, size in sizes.items():
             draws = rows.draws("misreading", names[column])
             step = 1 + ((draws.skip(1).words().astype(np.int64) * (size - 1)) >> 32)
-            cells[column] = (cells[column] + step * (draws.words() < share * 2**32)) % size
+            wrong = draws.words() < share * 2**32
+            cells[column] = (cells[column] + np.where(wrong, step, 0)) % size
 
     return effect
 
@@ -79,21 +80,26 @@ def misread(sizes: Mapping[int, int], names: Named, share: float) -> Effect:
 def blank(
     pilot: Floats, drivers: Mapping[int, int], names: Named, share: float, strength: float
 ) -> Effect:
-    """Blank the `share` of cells with the highest ``strength * standardised driver + noise``."""
+    """Blank the `share` of cells with the highest ``strength * standardised driver + noise``.
+
+    They are missing at random, given the driver; with no strength, completely at random.
+    """
     scales = {driver: moments(pilot[driver]) for driver in drivers.values()}
 
-    def urges(cells: Floats, rows: Rows, column: int) -> Floats:
+    def missingness_scores(cells: Floats, rows: Rows, column: int) -> Floats:
         mean, sd = scales[drivers[column]]
-        pull = np.nan_to_num(cells[drivers[column]] - mean) * (strength / (sd or 1))
-        return np.asarray(pull + Normal().values(rows.draws("missing", names[column])))
+        driven = np.nan_to_num(cells[drivers[column]] - mean) * (strength / (sd or 1))
+        return np.asarray(driven + Normal().values(rows.draws("missing", names[column])))
 
     place = min(round((1 - share) * pilot.shape[1]), pilot.shape[1] - 1)
-    cuts = {c: np.sort(urges(pilot, pilot_rows(pilot), c))[place] for c in drivers if strength}
+    cuts = {}
+    if strength:
+        cuts = {c: np.sort(missingness_scores(pilot, pilot_rows(pilot), c))[place] for c in drivers}
 
     def effect(cells: Floats, rows: Rows) -> None:
         for column in drivers:
             if strength:
-                cells[column, urges(cells, rows, column) >= cuts[column]] = np.nan
+                cells[column, missingness_scores(cells, rows, column) >= cuts[column]] = np.nan
             else:
                 cells[column, rows.draws("missing", names[column]).words() < share * 2**32] = np.nan
 

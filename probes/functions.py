@@ -1,4 +1,4 @@
-"""The mechanisms of confounder and effect probes before disguise, and of the flipped label."""
+"""The mechanisms of confounder and effect probes, and of the flipped label."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -40,7 +40,7 @@ def probe_function(
 
     It has a tanh unit for each parent but the label, and its output also sees the parents directly.
     """
-    units = len(set(parents) - {label}) * bool(options.nonlinearity)
+    units = len(set(parents) - {label}) if options.nonlinearity else 0
     inner = (
         rng.standard_normal((len(parents) + 1, units)) * options.nonlinearity / max(len(parents), 1)
     )
@@ -68,5 +68,5 @@ def probe_function(
         return Neural(hidden, biases=inner[-1], outputs=outer[-units:], base=base, inputs=inputs)
 
     spread = float(np.ptp(pilot.run(name, network(0))))
-    # A trace of noise even so, since the disguise needs values without ties.
+    # A trace of noise even so, since mapping onto the donor's marginal cannot split ties.
     return network(max(options.noise, 1e-6) * (spread or 1))

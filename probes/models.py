@@ -33,9 +33,8 @@ def probe_model(
 ) -> tuple[Model, dict[str, str]]:
     """Return the model with probes among its variables, in random order, and each probe's kind."""
     natural, rng = model.natural, stream.generator("design")
-    pilot = PilotSample(
-        max(2048, min(2**16, 2**23 // len(natural.mechanisms))), stream.child("trial")
-    )
+    rows = max(2048, min(2**16, 2**23 // len(natural.mechanisms)))
+    pilot = PilotSample(rows, stream.child("trial"))  # Seeds depend on the stream's name.
     batch = sampler_of(natural, PILOT).rows(0, pilot.rows)
     for name in natural.variables:
         pilot.give(name, batch.column(name), natural.mechanisms[name].states)
@@ -50,7 +49,7 @@ def probe_model(
         if probe.kind != "random":
             function = probe_function(name, probe.parents, label, pilot, options, rng)
             donor = Variable(probe.donor, features[probe.donor], pilot.states[probe.donor])
-            added[name] = _disguised(function, np.sort(pilot.run(name, function)), donor)
+            added[name] = _with_donor_marginal(function, np.sort(pilot.run(name, function)), donor)
             pilot.add(name, added[name])
     mechanisms = {**natural.mechanisms, **added}
     probed = Model(
@@ -77,7 +76,7 @@ def _copies(model: Model, probes: Mapping[str, Probe], stem: str) -> dict[str, M
     return copies
 
 
-def _disguised(function: Mechanism, latents: Column, donor: Variable) -> Mechanism:
+def _with_donor_marginal(function: Mechanism, latents: Column, donor: Variable) -> Mechanism:
     """Map a function, whose sorted values are `latents`, onto the donor's marginal."""
     if np.count_nonzero(donor.counts) < 2 and donor.complete:
         value = donor.states[donor.values[0]] if donor.states else float(donor.distinct[0])
@@ -119,9 +118,9 @@ class Adversary:
             Draws(self._key, start, batch.size).words() < self._strength * 2**32
         )
         for _ in range(_MAX_ATTEMPTS):
-            if not len(
-                waiting := waiting[self._classes(self._labels.at(rows[waiting])) == own[waiting]]
-            ):
+            drawn = self._classes(self._labels.at(rows[waiting]))
+            waiting = waiting[drawn == own[waiting]]
+            if not len(waiting):
                 donors = self._donors.at(rows)
                 for name in self._probes:
                     batch.column(name)[:] = donors.column(name)

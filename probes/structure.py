@@ -1,4 +1,4 @@
-"""Which probes there are, what feeds each, and whose marginal it wears.
+"""Which probes there are, the parents of each, and whose marginal it takes.
 
 The scheme is that of the Causation and Prediction Challenge (Guyon and others, JMLR W&CP 3, 2008).
 """
@@ -34,15 +34,16 @@ class ProbeOptions:
     flips: float = 0.1
 
     def __post_init__(self) -> None:
-        for key in ("n_random", "n_confounders", "n_effects", "top_features"):
+        lowest = {"n_random": 0, "n_confounders": 0, "n_effects": 0, "top_features": 1}
+        for key, low in lowest.items():
             if getattr(self, key) is not None:
-                whole(key, getattr(self, key), int(key == "top_features"), MAX_PROBES)
-        for key in ("real_parents", "probe_parents"):
+                whole(key, getattr(self, key), low, MAX_PROBES)
+        for key, low in (("real_parents", 1), ("probe_parents", 0)):
             given = getattr(self, key)
             ends = tuple(given) if isinstance(given, list | tuple) else (given, given)
             if len(ends) != 2:
                 raise ModelError(f"{key} is {given!r}; give a count, or a least and a greatest.")
-            least = whole(key, ends[0], int(key == "real_parents"), 50)
+            least = whole(key, ends[0], low, 50)
             object.__setattr__(self, key, (least, whole(key, ends[1], least, 50)))
         for key, most in (("nonlinearity", 100), ("noise", 100), ("flips", 0.49)):
             object.__setattr__(self, key, number(key, getattr(self, key), 0, most))
@@ -100,17 +101,14 @@ def plan_probes(
 
     size = max(1, round(n / 10))
     probes = {name: Probe("random", next(donors), block=k // size) for k, name in enumerate(random)}
-    shuffled, quarter = (
-        [random[k] for k in rng.permutation(len(random))],
-        math.ceil(len(random) / 4),
-    )
+    shuffled = [random[k] for k in rng.permutation(len(random))]
+    quarter = math.ceil(len(random) / 4)
     links = {name: _association(features[name], classes) for name in names}
     varied = sorted((name for name in names if links[name] >= 0), key=lambda name: -links[name])
     predictive = varied[: options.top_features or min(50, max(n // 2, options.real_parents[1]))]
     for name in confounders:
-        parents = some(predictive, options.real_parents) + some(
-            shuffled[:quarter], options.probe_parents
-        )
+        parents = some(predictive, options.real_parents)
+        parents += some(shuffled[:quarter], options.probe_parents)
         probes[name] = Probe("confounder", next(donors), parents)
     for name in effects:
         spouses = some(confounders, options.probe_parents)

@@ -64,7 +64,7 @@ def _ranked(values: Column) -> Column:
 @final
 @dataclass(frozen=True)
 class TableProbes:
-    """A design: each probe's wiring, and the mechanisms of the label and of non-random probes."""
+    """A design: each probe's parents, and the mechanisms of the label and of non-random probes."""
 
     probes: Mapping[str, Probe]
     label: str
@@ -74,7 +74,7 @@ class TableProbes:
     def design(
         cls, cells: Cells, incomplete: set[str], options: ProbeOptions, stream: Stream
     ) -> "TableProbes":
-        """Design probes on these rows. `gappy` columns have missing numbers, here or elsewhere."""
+        """Design probes on these rows. `incomplete` columns lack numbers, here or elsewhere."""
         rng = stream.generator("design")
         features = {name: column for name, column in cells.columns.items() if name != cells.target}
         made = cls(*plan_probes(features, cells.strata(10), cells.columns, options, rng), {})
@@ -89,11 +89,8 @@ class TableProbes:
                 made.mechanisms[name] = probe_function(
                     name, probe.parents, made.label, pilot, options, rng
                 )
-            pilot.give(
-                name,
-                pilot.columns[probe.donor][made._arrangement(name, pilot, pilot.columns)],
-                None,
-            )
+            rows = made._arrangement(name, pilot, pilot.columns)
+            pilot.give(name, pilot.columns[probe.donor][rows], None)
         return made
 
     def arrangements(
@@ -129,9 +126,8 @@ class TableProbes:
         def shuffled(name: str) -> Column:
             return cells.columns[self.probes[name].donor][permutation(stream, name, cells.size)]
 
-        return dict(
-            zip(self.probes, in_order(shuffled, self.probes, thread_count(None)), strict=True)
-        )
+        columns = in_order(shuffled, self.probes, thread_count(None))
+        return dict(zip(self.probes, columns, strict=True))
 
     def adversarial(self, cells: Cells, strength: float, stream: Stream) -> dict[str, Column]:
         """Make each row's probes from another row: with chance `strength`, one of another class.
@@ -142,7 +138,8 @@ class TableProbes:
         draws = Draws(stream.child("against").key(""), 0, size)
         counts, by_class = np.bincount(classes), np.argsort(classes, kind="stable")
         # In class order, count on from the end of the row's own class, and wrap round.
-        skipped = counts[classes] * (draws.words() < strength * 2**32) % size
+        of_other_class = draws.words() < strength * 2**32
+        skipped = np.where(of_other_class, counts[classes], 0) % size
         places = np.cumsum(counts)[classes] + (draws.skip(1).words() * (size - skipped) >> 32)
         return self.natural(cells, stream, by_class[places % size])
 

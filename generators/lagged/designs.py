@@ -48,10 +48,8 @@ def random_lagged_model(
     >>> random_lagged_model(10, n_edges=15, seed=0)
     <LaggedModel: 10 variables, 25 edges>
     """
-    n, max_lag = (
-        whole("n_variables", n_variables, 1, MAX_STATES),
-        whole("max_lag", max_lag, 1, MAX_LAG),
-    )
+    n = whole("n_variables", n_variables, 1, MAX_STATES)
+    max_lag = whole("max_lag", max_lag, 1, MAX_LAG)
     lags = range(whole("min_lag", min_lag, 0, max_lag), max_lag + 1)
     pairs = n * (n - 1) // 2
     skipped = pairs if 0 in lags else 0  # Lag 0 allows only one direction.
@@ -63,12 +61,16 @@ def random_lagged_model(
     shown = [f"X{k}" for k in range(1, n + 1)]
     names = [shown[k] for k in rng.permutation(n)]
     links = {name: [Link(name, 1, rng.uniform(0.2, 0.6), False)] for name in shown}
-    curved = rng.permutation(count) < round(count * number("bounded_share", bounded_share, 0, 1))
+    through_tanh = rng.permutation(count) < round(
+        count * number("bounded_share", bounded_share, 0, 1)
+    )
     early, late = np.triu_indices(n, 1)
-    for choice, bounded in zip(rng.choice(most, count, replace=False), curved, strict=True):
+    for choice, bounded in zip(rng.choice(most, count, replace=False), through_tanh, strict=True):
         # Within one step, edges follow the order of `names`. Across steps they go either way.
         layer, pair = divmod(int(choice) + skipped, pairs)
-        cause, effect = (names[early[pair]], names[late[pair]])[:: 1 if layer % 2 else -1]
+        cause, effect = names[early[pair]], names[late[pair]]
+        if layer % 2 == 0:
+            cause, effect = effect, cause
         weight = rng.uniform(0.25, 0.6) * rng.choice([-1, 1]) * (2 if bounded else 1)
         links[effect].append(Link(cause, lags[layer // 2], weight, bool(bounded)))
     effects = dict.fromkeys(names, 0)
@@ -100,10 +102,12 @@ def _damped(links: Links) -> Links:
 
 
 def mechanism(links: Iterable[Link], noise_sd: float = 1.0, family: str = "normal") -> Lagged:
-    groups: tuple[dict[str, dict[int, float]], ...] = {}, {}
+    linear: dict[str, dict[int, float]] = {}
+    bounded: dict[str, dict[int, float]] = {}
     for link in links:
-        groups[link.bounded].setdefault(link.cause, {})[link.lag] = link.weight
-    return Lagged(groups[0], bounded=groups[1], noise=FAMILIES[family](noise_sd))
+        group = bounded if link.bounded else linear
+        group.setdefault(link.cause, {})[link.lag] = link.weight
+    return Lagged(linear, bounded=bounded, noise=FAMILIES[family](noise_sd))
 
 
 def standardised(

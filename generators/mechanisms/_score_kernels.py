@@ -18,10 +18,8 @@ def _add_terms(codes: Array, values: Array, low: int, terms: Any, unit: int, tot
     slots, weights, ends, pieces, code_slots, offsets, effects = terms
     paired = 0 if ends[-1] else slots.size // 2 * 2
     for k in range(0, paired, 2):  # Two parents at once come faster from memory.
-        a, b = (
-            values[slots[k]][low : low + total.size],
-            values[slots[k + 1]][low : low + total.size],
-        )
+        a = values[slots[k]][low : low + total.size]
+        b = values[slots[k + 1]][low : low + total.size]
         weight_a, weight_b = weights[unit, k], weights[unit, k + 1]
         for i in range(total.size):
             total[i] = (total[i] + weight_a * a[i]) + weight_b * b[i]
@@ -101,7 +99,7 @@ def draw_softmax(
             _add_terms(codes, values, low + first, terms, k, score)
             for i in range(size):
                 level[i] = score[i] if score[i] > level[i] else level[i]
-                bad |= not abs(score[i]) < np.inf
+                bad |= not abs(score[i]) < np.inf  # Branch-free, for speed.
         for k in range(biases.size):
             score = odds[k][:size]
             for i in range(size):
@@ -116,5 +114,5 @@ def draw_softmax(
         for k in range(biases.size - 1):
             bound = odds[k][:size]
             for i in range(size):
-                state[i] += level[i] >= bound[i]
+                state[i] += level[i] >= bound[i]  # Branch-free, for speed.
     return not bad

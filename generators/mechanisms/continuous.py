@@ -161,10 +161,8 @@ class Neural(Mechanism):
         return None
 
     def bind(self, layout: Layout) -> Step:
-        start, terms = (
-            self.base.bind(layout),
-            bind_terms(self.weights, self.inputs, layout, len(self.outputs)),
-        )
+        start = self.base.bind(layout)
+        terms = bind_terms(self.weights, self.inputs, layout, len(self.outputs))
 
         def step(batch: Batch, draws: Draws, out: Column) -> None:
             start(batch, draws, out)

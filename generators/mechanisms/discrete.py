@@ -140,6 +140,6 @@ class Binned(Mechanism):
                 return
             out.fill(0)
             for cut in self.cuts:
-                out += values >= cut
+                out += values >= cut  # Branch-free, for speed.
 
         return step

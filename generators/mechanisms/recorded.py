@@ -55,7 +55,8 @@ class Recorded(Mechanism):
         return self.missing is not None or self.mechanism.gaps
 
     def bind(self, layout: Layout) -> Step:
-        start, decide = self.mechanism.bind(layout), self.missing and self.missing.bind(layout)
+        start = self.mechanism.bind(layout)
+        decide = self.missing.bind(layout) if self.missing else None
 
         def step(batch: Batch, draws: Draws, out: Column) -> None:
             start(batch, draws, out)

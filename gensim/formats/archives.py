@@ -52,7 +52,8 @@ def collect(source: Path, limits: Mapping[str, int]) -> Found:
     total = 0
     try:
         for count, member in enumerate(_members(source, budget), 1):
-            total += 0 if source.is_dir() else member.size
+            if not source.is_dir():
+                total += member.size
             if count > MAX_MEMBERS or total > budget:
                 raise SubmissionError(
                     f"it is past the limit of {MAX_MEMBERS:,} files or {budget:,} bytes unpacked. "

@@ -93,10 +93,8 @@ class Dataset(NamedTuple):
         import pandas as pd
 
         said = self.files[key]
-        content, headed = (
-            self.package.read(said.get("path")),
-            flag("headers", said.get("headers", True)),
-        )
+        content = self.package.read(said.get("path"))
+        headed = flag("headers", said.get("headers", True))
         try:
             frame = pd.read_csv(io.BytesIO(content), header=0 if headed else None, **options)
             frame.columns = [name if headed else f"X{name + 1}" for name in frame.columns]

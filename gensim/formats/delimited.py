@@ -206,7 +206,8 @@ def find_header(
         names = [cell.strip() for cell in row]
         titled = sum(map(bool, names)) > used / 2 and len(row) >= width - 1
         indexed = len(row) == width > 1 and all(names[1:])  # pandas gives its index no name.
-        if number >= line if line else titled or indexed:
+        is_header = number >= line if line else (titled or indexed)
+        if is_header:
             if len(row) == width - 1:  # R gives row names no name; others end rows in a comma.
                 trailing = not any(other[-1].strip() for _, other in rows[-3:])
                 firsts = [other[0] for n, other in rows if n > number]

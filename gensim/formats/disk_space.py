@@ -23,8 +23,8 @@ def check_disk_space(
 
 
 def estimate(writer: Writer, cells: Column, rows: int, scratch: Path) -> float:
-    """Return the size of a file of `rows` rows like `cells`. Two trials tell rows from overhead."""
-    sizes, path = [], scratch / "trial"
+    """Return the size of a file of `rows` rows like `cells`. Two writes tell rows from overhead."""
+    sizes, path = [], scratch / "estimate"
     for count in (1, cells.shape[1]):
         with writer.open(path, count) as append:
             append(writer.encode(cells[:, :count]))

@@ -50,7 +50,8 @@ def read_frames(source: Path | IO[bytes], *, shape: tuple[int, ...] | None = Non
                 raise GensimError("it holds no frames. Store numbers as the dataset /X.")
             if frames.external or frames.is_virtual:
                 raise GensimError("its frames lie in another file. Store them in this one.")
-            if frames.shape != shape if shape else frames.ndim != 3:
+            fits = frames.shape == shape if shape else frames.ndim == 3
+            if not fits:
                 wanted = shape or "(time, row, column)"
                 raise GensimError(f"its frames have the shape {frames.shape}. Write {wanted}.")
             if frames.size > MAX_CELLS:

@@ -6,16 +6,11 @@ from typing import Any
 
 from causal_gensim.formats.disk_space import MOST_CELL_BYTES, check_disk_space, estimate
 from causal_gensim.formats.outputs import output_file
-from causal_gensim.formats.writers import (
-    WRITERS,
-    Field,
-    ParquetWriter,
-    part_name,
-    shard_rows,
-)
+from causal_gensim.formats.writers import WRITERS, Field, ParquetWriter, part_name, shard_rows
 from causal_gensim.generators.engine import Sampler, batch_rows, in_order, spans, thread_count
 from causal_gensim.generators.lagged.model import LaggedModel
 from causal_gensim.generators.lagged.runs import Run
+from causal_gensim.generators.layout import Column
 from causal_gensim.generators.model import Model, count_variables, sample_stream
 from causal_gensim.generators.samplers import sampler_of
 from causal_gensim.noise.errors import located, match
@@ -49,18 +44,17 @@ def write_sample(
         Field(name, states[name] is not None or name in counts, states[name], gaps)
         for name in model.variables
     ]
-    writer, threads = (
-        kind(fields, sampler.rows(0, 1).matrix(model.variables).dtype),
-        thread_count(workers),
-    )
+
+    def cells(start: int, rows: int) -> Column:
+        return sampler.rows(start, rows).matrix(model.variables)
+
+    writer, threads = kind(fields, cells(0, 1).dtype), thread_count(workers)
     sharded = kind is ParquetWriter and n_rows > shard_rows(len(fields))
     size = shard_rows(len(fields)) if sharded else n_rows
 
     def write(file: Path, first: int, rows: int, threads: int) -> Iterator[int]:
         def encode(span: tuple[int, int]) -> tuple[int, Any]:
-            return sum(span), writer.encode(
-                sampler.rows(first + span[0], span[1]).matrix(model.variables)
-            )
+            return sum(span), writer.encode(cells(first + span[0], span[1]))
 
         with writer.open(file, rows) as append:
             for done, encoded in in_order(
@@ -74,9 +68,7 @@ def write_sample(
         check_disk_space(
             top,
             n_rows * MOST_CELL_BYTES * len(fields),
-            lambda: estimate(
-                writer, sampler.rows(0, min(n_rows, 1024)).matrix(model.variables), n_rows, top
-            ),
+            lambda: estimate(writer, cells(0, min(n_rows, 1024)), n_rows, top),
         )
 
         def write_part(span: tuple[int, int]) -> int:
@@ -84,9 +76,8 @@ def write_sample(
 
         if sharded:
             new.mkdir()
-        for done in (
-            in_order(write_part, spans(n_rows, size), threads)
-            if sharded
-            else write(new, 0, n_rows, threads)
-        ):
+            written = in_order(write_part, spans(n_rows, size), threads)
+        else:
+            written = write(new, 0, n_rows, threads)
+        for done in written:
             progress(done, n_rows)

@@ -105,7 +105,7 @@ def _refuse_other_rows(frame: pd.DataFrame, blank: Any, place: Callable[[int], s
         alone = np.flatnonzero(blank[:, 1:].all(axis=1))
         for row in alone[:100]:
             first = frame.iloc[row, 0]
-            sentence = isinstance(first, str) and re.search(r"^#|\w:? +\w", first)
+            sentence = isinstance(first, str) and bool(re.search(r"^#|\w:? +\w", first))
             if sentence and (frame.iloc[:, 0] == first).sum() == 1:
                 raise refusal(row, f"holds only the note {first!r:.40}")
 

@@ -179,7 +179,8 @@ def number_lines(cells: Column, separator: str, *, whole: bool, trailing: bool =
     import pyarrow as pa
 
     columns = [pa.array(column, from_pandas=separator != " ") for column in cells]
-    columns += [pa.nulls(cells.shape[1], pa.int8())] * trailing
+    if trailing:  # An empty last column ends each line with a separator.
+        columns.append(pa.nulls(cells.shape[1], pa.int8()))
     return _arrow_lines(pa.table(columns, names=[""] * len(columns)), separator)
 
 
