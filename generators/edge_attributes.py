@@ -61,7 +61,8 @@ def edge_meaning(
         elif meaning in ("label", "remark") and text not in ("->", "-->"):
             if len(text) <= 3 and (text in _IS_DIRECTED or _MARK.search(text)):
                 raise GensimError(f"its {key} is the mark {text!r}. Call that `kind`.")
-            label = text if meaning == "label" else label
+            if meaning == "label":
+                label = text
         elif meaning is None and (not in_memory or _names_a_lag(key)):
             raise GensimError(
                 f"{key!r:.40} is not understood, and may deny the edge or hold a lag. "

@@ -108,14 +108,12 @@ def pilot(model: "Model", names: Sequence[str], rows: int) -> Iterator[Batch]:
     return in_order(lambda span: sampler.rows(*span), jobs, thread_count(None))
 
 
-def pilot_columns(
-    model: "Model", names: Sequence[str], rows: int = VALUE_ROWS
-) -> Iterator[tuple[str, Column]]:
+def pilot_columns(model: "Model", names: Sequence[str]) -> Iterator[tuple[str, Column]]:
     """Yield each variable's pilot values, holding only a group of variables at a time."""
     for first in range(0, len(names), _GROUP):
         group = names[first : first + _GROUP]
-        cells, done = np.empty((len(group), rows)), 0
-        for batch in pilot(model, group, rows):
+        cells, done = np.empty((len(group), VALUE_ROWS)), 0
+        for batch in pilot(model, group, VALUE_ROWS):
             for row, name in zip(cells, group, strict=True):
                 row[done : done + batch.size] = batch.column(name)
             done += batch.size

@@ -107,9 +107,8 @@ def radius(early: Any, late: Any) -> Any:
 @inline
 def circle(word: Any) -> Any:
     """Return a point on the unit circle from a word's top 24 bits, in single precision."""
-    x = (_single(np.int32((word >> 8) & 0x3FFFFF)) + _single(0.5 - 2**21)) * _single(
-        math.pi / 2**23
-    )
+    steps = _single(np.int32((word >> 8) & 0x3FFFFF)) + _single(0.5 - 2**21)
+    x = steps * _single(math.pi / 2**23)
     z = x * x
     z2 = z * z
     sine = x * ((_G[0] - z * _G[3]) + z2 * ((_G[5] - z * _G[7]) + z2 * _G[9]))

@@ -129,7 +129,7 @@ def all_finite(x: Array, gaps: bool) -> bool:
     wide_vectors()
     bad = False
     for i in range(x.size):
-        bad |= (abs(x[i]) == np.inf) | ((x[i] != x[i]) & (not gaps))
+        bad |= (abs(x[i]) == np.inf) | ((x[i] != x[i]) & (not gaps))  # Branch-free, for speed.
     return not bad
 
 

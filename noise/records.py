@@ -115,10 +115,9 @@ def number(what: str, value: Any, low: float = -math.inf, high: float = math.inf
     except (TypeError, ValueError, OverflowError):
         result = math.nan
     if not (math.isfinite(result) and low <= result <= high):
-        bounds = (f" from {low:g}" if low > -math.inf else "") + (
-            f" to {high:g}" if high < math.inf else ""
-        )
-        raise ModelError(f"{what} is {value!r:.60}; use a finite number{bounds}.")
+        least = f" from {low:g}" if low > -math.inf else ""
+        most = f" to {high:g}" if high < math.inf else ""
+        raise ModelError(f"{what} is {value!r:.60}; use a finite number{least}{most}.")
     return result
 
 
@@ -159,7 +158,8 @@ def numbers(what: str, value: Any, ndim: int | None = 1, *, gaps: bool = False) 
         raise ModelError(f"{what} must be real numbers, in lists of equal length.") from None
     if ndim is not None and array.ndim != ndim:
         raise ModelError(f"{what} has {array.ndim} dimensions; give it {ndim}.")
-    if np.isinf(array).any() if gaps else not np.isfinite(array).all():
+    refused = np.isinf(array) if gaps else ~np.isfinite(array)
+    if refused.any():
         raise ModelError(f"{what} holds a value that is not finite; use finite numbers.")
     array.flags.writeable = False
     return array

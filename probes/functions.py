@@ -51,7 +51,8 @@ def probe_function(
     for parent, weight, weights in zip(parents, outer, inner, strict=False):
         if states := pilot.states[parent]:
             levels = np.linspace(0, 1, len(states))
-            levels = rng.permutation(2 * levels - 1) if parent == label else levels
+            if parent == label:
+                levels = rng.permutation(2 * levels - 1)
             direct[parent] = dict(zip(states, weight * levels, strict=True))
             hidden[parent] = dict(zip(states, np.outer(levels, weights).tolist(), strict=True))
             continue

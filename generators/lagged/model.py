@@ -94,7 +94,9 @@ class LaggedModel:
             with located(f"variable {name!r}"):
                 for cause, _ in mechanism.parents:
                     self._known(cause, "parent")
-        if len([self._known(name, "hidden variable") for name in unseen]) == len(checked):
+        for name in unseen:
+            self._known(name, "hidden variable")
+        if len(unseen) == len(checked):
             raise ModelError("every variable is hidden. Leave at least one observed.")
         with located("at lag 0"):
             now = {n: [cause for cause, lag in m.parents if not lag] for n, m in checked.items()}

@@ -174,14 +174,10 @@ class Run:
         with self._lock:
             if not self._histories:
                 self._histories[0] = _first_history(self._model, self._stream)
-            known = (
-                start
-                if start in self._histories
-                else max(step for step in self._histories if step < start)
-            )
-            while known < start:
-                known += (count := min(start - known, batch_rows(layout.row_bytes)))
-                self._extend(known - count, count)
+            if start not in self._histories:
+                known = max(step for step in self._histories if step < start)
+                for first, count in spans(start - known, batch_rows(layout.row_bytes)):
+                    self._extend(known + first, count)
             values = self._extend(start, size)
         codes = np.empty((0, values.shape[1]), layout.code_type)
         return Batch(layout, codes, values, self._model.max_lag, values.shape[1])

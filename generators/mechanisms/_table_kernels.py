@@ -78,8 +78,10 @@ def count_thresholds(
                 rows[i] += stride * np.uint8(parent[i])
         for number in range(thresholds.shape[0]):
             for threshold in thresholds[number]:
+                if threshold >= 2**32:
+                    continue
                 row, bound = np.uint8(number), np.uint32(threshold)
-                for i in range(size if threshold < 2**32 else 0):
+                for i in range(size):  # Branch-free, for speed.
                     result[i] += (rows[i] == row) & (word[i] >= bound)
 
 
@@ -100,7 +102,7 @@ def follow_values(values: Array, cuts: Array, moves: Array, nodes: Array) -> Non
             cells[i] = 0
         for cut in cuts:
             for i in range(node.size):
-                cells[i] += np.uint64(not value[i] < cut)
+                cells[i] += np.uint64(not value[i] < cut)  # Branch-free, for speed.
         for i in range(node.size):
             node[i] = moves[node[i], cells[i]]
 

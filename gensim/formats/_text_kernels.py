@@ -34,7 +34,7 @@ def format_whole(cells: Array, small: Array, separator: int, trailing: bool, out
                     end += np.uint64(text >> 32)
                     continue
                 if value != LARGEST:
-                    out[end] = 45  # A minus sign, kept only by a negative value.
+                    out[end] = 45  # A minus sign, kept only by a negative value: branch-free.
                     end += np.uint64(value < 0)
                     rest, bound = np.uint64(abs(value)), np.uint64(10)
                     end += one
@@ -54,6 +54,7 @@ def format_whole(cells: Array, small: Array, separator: int, trailing: bool, out
                     end += two
                 out[end] = separator
                 end += one
-            end += np.uint64(trailing)
+            if trailing:
+                end += one
             out[end - one] = 10
     return int(end)

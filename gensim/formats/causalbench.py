@@ -140,9 +140,8 @@ class Dataset(NamedTuple):
 
     def graph(self) -> Parsed:
         nodes, edges = self.edges(self.first(STATIC, TEMPORAL))
-        return list(map(from_inert, nodes)), [
-            (from_inert(c), from_inert(e), lag) for c, e, lag, _ in edges
-        ]
+        plain = [(from_inert(c), from_inert(e), lag) for c, e, lag, _ in edges]
+        return list(map(from_inert, nodes)), plain
 
     def edges(self, key: str) -> tuple[list[str], list[tuple[str, str, Any, float]]]:
         """Return a graph's nodes, and each edge's cause, effect, lag and strength."""

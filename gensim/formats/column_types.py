@@ -71,9 +71,10 @@ def convert(name: str, column: pd.Series, wanted: str | None, spelling: Spelling
             return _numeric(name, values, wanted, spelling)._replace(decimal_comma=True)
     declared = column.dtype == "category"
     try:
-        codes, found = (
-            (column.array.codes, column.dtype.categories) if declared else pd.factorize(column)
-        )
+        if declared:
+            codes, found = column.array.codes, column.dtype.categories
+        else:
+            codes, found = pd.factorize(column)
     except (TypeError, NotImplementedError):
         raise _not_single("lists or records") from None
     cells = [_cell(cell, spelling) for cell in found.tolist()]

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from causal_gensim.formats.json_text import check_format, read_json
-from causal_gensim.formats.networks import READERS
+from causal_gensim.formats.network_text import read_bif, read_net
+from causal_gensim.formats.network_xml import read_xdsl, read_xmlbif
 from causal_gensim.formats.text import MIB, PathLike, as_path, read_bytes, replacing, write_text
 from causal_gensim.generators.documents import as_stored, model_from_data, model_to_data
 from causal_gensim.generators.exchange import from_gaussian_data
@@ -18,6 +19,14 @@ FORMAT = "causal-gensim model"
 FORMAT_VERSION = 2
 MAX_NETWORK_BYTES = 32 * MIB
 CATALOGUE = {"lucas": lucas}
+READERS = {
+    ".bif": read_bif,
+    ".bifxml": read_xmlbif,
+    ".net": read_net,
+    ".xdsl": read_xdsl,
+    ".xml": read_xmlbif,
+    ".xmlbif": read_xmlbif,
+}
 
 
 def load_model(source: PathLike) -> Any:

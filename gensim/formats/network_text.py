@@ -123,7 +123,8 @@ def _blocks(text: str, line: int = 1) -> Iterator[Block]:
         depth = opened = 0
         for brace in braces.finditer(text, start):
             if brace[0] == "{":
-                opened = opened if depth else brace.end()
+                if not depth:
+                    opened = brace.end()
                 depth += 1
             elif brace[0] == "}" and (depth := depth - 1) <= 0:
                 break

@@ -127,11 +127,8 @@ class _Reader:
         else:
             result = self._mapping(place)
         if event.anchor:
-            self.anchors[event.anchor] = (
-                result,
-                self.count - count_before,
-                self.deepest - len(place),
-            )
+            count, depth = self.count - count_before, self.deepest - len(place)
+            self.anchors[event.anchor] = result, count, depth
         self.deepest = max(self.deepest, deepest_before)
         return result
 

@@ -11,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import causal_gensim as cg
-from causal_gensim.formats.networks import READERS
+from causal_gensim.formats.models import READERS
 from causal_gensim.formats.text import decode, from_inert, inert
 from causal_gensim.formats.yaml_text import parse_yaml
 from causal_gensim.presets import preset_text
