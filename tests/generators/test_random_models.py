@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import causal_gensim as cg
-from causal_gensim.generators.random_models import _Exact
+from causal_gensim.generators.random_models import _LinearDesigner
 from support import Z, share_fits
 
 
@@ -44,7 +44,7 @@ def test_standardising_allows_for_correlated_parents(monkeypatch):
         return np.array(weights), sd
 
     monkeypatch.setattr("causal_gensim.generators.random_models._raw_weights", fixed)
-    designer = _Exact(None, "iscm", "normal")
+    designer = _LinearDesigner(None, "iscm", "normal")
     last = [
         designer.design(name, parents, 0) for name, parents in (("X", ""), ("Z", "X"), ("Y", "XZ"))
     ][-1]

@@ -8,7 +8,7 @@ import pytest
 from pgmpy import readwrite
 
 import causal_gensim as cg
-from causal_gensim.formats import models, networks
+from causal_gensim.formats import models, network_text
 from support import real
 
 BIF = """network "a variable network" {
@@ -212,7 +212,7 @@ def test_networks_past_the_limits_are_refused(tmp_path):
     text += "".join(f"probability ({v}) {{ table 0.5 0.5; }}" for v in names[1:])
     text += f"probability (v0 | {', '.join(names[1:])}) {{ default 0.5 0.5; }}"
     with pytest.raises(cg.GensimError, match="the limit is 16,777,216"):
-        networks.read_bif(text.encode())
+        network_text.read_bif(text.encode())
 
 
 def test_json_keeps_a_model_exactly(tmp_path):
