@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 from scipy import special, stats
 
-from causal_gensim.generators.graphs import children_of, closure
+from causal_gensim.generators.graphs import children_of, closure, parents_of
 from causal_gensim.generators.layout import Batch, Column
 from causal_gensim.generators.mechanisms.base import Mechanism
 from causal_gensim.generators.mechanisms.continuous import Linear, Neural, Shifted
 from causal_gensim.generators.mechanisms.discrete import Logistic, Softmax
 from causal_gensim.generators.mechanisms.table import Table
 from causal_gensim.generators.model import Model
+from causal_gensim.generators.samplers import sampler_of
 from causal_gensim.noise.distributions import Normal
 from causal_gensim.noise.records import Floats
 from causal_gensim.noise.streams import Draws, Stream
@@ -29,7 +30,7 @@ _LAWS: dict[str, Callable[[Any], Any]] = {
     "student_t": lambda d: stats.t(d.df, d.location, d.scale),
     "johnson_su": lambda d: stats.johnsonsu(d.a, d.b, d.location, d.scale),
 }
-_SILENT = Normal(sd=0)
+_NO_NOISE = Normal(sd=0)
 
 
 def posterior(model: Model, target: str, stream: Stream, rows: int) -> tuple[Column, Floats] | None:
@@ -38,11 +39,14 @@ def posterior(model: Model, target: str, stream: Stream, rows: int) -> tuple[Col
     None means that a hidden variable, or a mechanism without a density, is in the way.
     """
     seen = {*model.variables, *model.selection}
-    telling = closure(model._parents, seen)
-    family = [target, *(name for name in children_of(model._parents)[target] if name in telling)]
-    if not seen.issuperset(n for member in family for n in (member, *model._parents[member])):
+    informative = closure(parents_of(model), seen)
+    family = [
+        target,
+        *(name for name in children_of(parents_of(model))[target] if name in informative),
+    ]
+    if not seen.issuperset(n for member in family for n in (member, *parents_of(model)[member])):
         return None
-    batch = model._sampler(stream, only=family).rows(0, rows)
+    batch = sampler_of(model, stream, only=family).rows(0, rows)
     truth, states = batch.column(target).copy(), model.mechanisms[target].states
     margin = np.ptp(truth) / 4
     values = (
@@ -55,9 +59,8 @@ def posterior(model: Model, target: str, stream: Stream, rows: int) -> tuple[Col
         for total, value in zip(logs, values, strict=True):
             batch.column(target)[:] = value
             for name in family:
-                if (
-                    part := _log_density(model.mechanisms[name], batch, batch.column(name))
-                ) is None:
+                part = _log_density(model.mechanisms[name], batch, batch.column(name))
+                if part is None:
                     return None
                 total += part
         chances = special.softmax(logs, axis=0).T
@@ -76,11 +79,11 @@ def _log_density(made: Mechanism, batch: Batch, own: Column) -> Any:
         table = np.log(made.conditional(batch.layout)).reshape(*sizes, -1)
         return table[(*map(batch.column, made.parents), own)]
     if isinstance(made, Logistic):
-        score = _mean(Linear(made.weights, intercept=made.intercept, noise=_SILENT), batch)
+        score = _mean(Linear(made.weights, intercept=made.intercept, noise=_NO_NOISE), batch)
         return special.log_expit(np.where(own, score, -score))
     if isinstance(made, Softmax):
         units = (
-            Linear(_unit(made.weights, k), intercept=bias, noise=_SILENT, inputs=made.inputs)
+            Linear(_unit(made.weights, k), intercept=bias, noise=_NO_NOISE, inputs=made.inputs)
             for k, bias in enumerate(made.intercepts)
         )
         scores = special.log_softmax([_mean(unit, batch) for unit in units], axis=0)
@@ -88,11 +91,11 @@ def _log_density(made: Mechanism, batch: Batch, own: Column) -> Any:
     if isinstance(made, Shifted):
         return _log_density(made.mechanism, batch, own - made.by)
     if isinstance(made, Neural):
-        units_only = replace(made, base=Linear(noise=_SILENT))
+        units_only = replace(made, base=Linear(noise=_NO_NOISE))
         return _log_density(made.base, batch, own - _mean(units_only, batch))
     if isinstance(made, Linear) and made.noise.kind in _LAWS:
-        spread = _mean(Linear(made.noise_weights, noise=_SILENT), batch)
-        residual = own - _mean(replace(made, noise=_SILENT, noise_weights={}), batch)
+        spread = _mean(Linear(made.noise_weights, noise=_NO_NOISE), batch)
+        residual = own - _mean(replace(made, noise=_NO_NOISE, noise_weights={}), batch)
         return _LAWS[made.noise.kind](made.noise).logpdf(residual / np.exp(spread)) - spread
     return None
 

@@ -4,7 +4,7 @@ import logging
 from typing import TYPE_CHECKING
 
 from causal_gensim.generators.manipulations import Hold, Manipulation, Randomize, Shift
-from causal_gensim.generators.marginals import pilot_columns
+from causal_gensim.generators.marginals import pilot
 from causal_gensim.generators.mechanisms.recorded import Recorded
 from causal_gensim.noise.distributions import Distribution
 from causal_gensim.noise.streams import PILOT, Draws
@@ -29,7 +29,7 @@ def warn_outside_range(model: "Model", name: str, action: Manipulation) -> None:
         what = f"{name} is held at {float(action.value):.10g},"
     else:
         if isinstance(action, Shift):
-            before = next(pilot_columns(model, [name], _ROWS))[1]
+            before = next(pilot(model, [name], _ROWS)).column(name)
             values, usual = before + action.by, ((before < low) | (before > high)).mean()
         elif isinstance(action, Randomize) and isinstance(action.law, Distribution):
             values, usual = action.law.values(Draws(PILOT.key(name), 0, _ROWS)), 0.0

@@ -6,7 +6,7 @@ from typing import final
 import numpy as np
 
 from causal_gensim.generators.fitting.variables import Variable
-from causal_gensim.generators.graphs import closure
+from causal_gensim.generators.graphs import closure, parents_of
 from causal_gensim.generators.layout import Batch, Column
 from causal_gensim.generators.marginals import pilot_columns
 from causal_gensim.generators.mechanisms.base import Mechanism
@@ -17,11 +17,12 @@ from causal_gensim.generators.mechanisms.recorded import Recorded
 from causal_gensim.generators.mechanisms.renamed import Renamed
 from causal_gensim.generators.mechanisms.table import Table
 from causal_gensim.generators.model import Model
-from causal_gensim.generators.trials import Trial
+from causal_gensim.generators.pilot_samples import PilotSample
+from causal_gensim.generators.samplers import sampler_of
 from causal_gensim.noise.errors import ModelError
 from causal_gensim.noise.streams import PILOT, Draws, Stream
 from causal_gensim.probes.functions import flipped_label, probe_function
-from causal_gensim.probes.wiring import Probe, ProbeOptions, strata, wire
+from causal_gensim.probes.structure import Probe, ProbeOptions, plan_probes, strata
 
 _ATTEMPT_STRIDE = 2**44  # Past any release's rows.
 _MAX_ATTEMPTS = 2**17
@@ -32,23 +33,24 @@ def probe_model(
 ) -> tuple[Model, dict[str, str]]:
     """Return the model with probes among its variables, in random order, and each probe's kind."""
     natural, rng = model.natural, stream.generator("design")
-    trial = Trial(max(2048, min(2**16, 2**23 // len(natural.mechanisms))), stream.child("trial"))
-    pilot = natural._sampler(PILOT).rows(0, trial.rows)
+    rows = max(2048, min(2**16, 2**23 // len(natural.mechanisms)))
+    pilot = PilotSample(rows, stream.child("trial"))  # Seeds depend on the stream's name.
+    batch = sampler_of(natural, PILOT).rows(0, pilot.rows)
     for name in natural.variables:
-        trial.give(name, pilot.column(name), natural.mechanisms[name].states)
-    features = {name: trial.columns[name] for name in natural.variables if name != target}
-    classes = strata(trial.columns[target], discrete=bool(trial.states[target]), count=10)
-    probes, label = wire(features, classes, natural.mechanisms, options, rng)
+        pilot.give(name, batch.column(name), natural.mechanisms[name].states)
+    features = {name: pilot.columns[name] for name in natural.variables if name != target}
+    classes = strata(pilot.columns[target], discrete=bool(pilot.states[target]), count=10)
+    probes, label = plan_probes(features, classes, natural.mechanisms, options, rng)
 
-    added = _copies(natural, probes, label) | {label: flipped_label(target, trial, options.flips)}
+    added = _copies(natural, probes, label) | {label: flipped_label(target, pilot, options.flips)}
     for name, mechanism in added.items():
-        trial.add(name, mechanism)
+        pilot.add(name, mechanism)
     for name, probe in probes.items():
         if probe.kind != "random":
-            function = probe_function(name, probe.parents, label, trial, options, rng)
-            donor = Variable(probe.donor, features[probe.donor], trial.states[probe.donor])
-            added[name] = _disguised(function, np.sort(trial.run(name, function)), donor)
-            trial.add(name, added[name])
+            function = probe_function(name, probe.parents, label, pilot, options, rng)
+            donor = Variable(probe.donor, features[probe.donor], pilot.states[probe.donor])
+            added[name] = _with_donor_marginal(function, np.sort(pilot.run(name, function)), donor)
+            pilot.add(name, added[name])
     mechanisms = {**natural.mechanisms, **added}
     probed = Model(
         {name: mechanisms[name] for name in stream.shuffled(mechanisms)},
@@ -66,15 +68,15 @@ def _copies(model: Model, probes: Mapping[str, Probe], stem: str) -> dict[str, M
             blocks.setdefault(probe.block, {})[probe.donor] = name
     copies: dict[str, Mechanism] = {}
     for block, shown in blocks.items():
-        family = closure(model._parents, shown)
+        family = closure(parents_of(model), shown)
         names = {v: shown.get(v, f"{stem}_{block}_{v}") for v in model._order if v in family}
         for original, name in names.items():
-            parents = {parent: names[parent] for parent in model._parents[original]}
+            parents = {parent: names[parent] for parent in parents_of(model)[original]}
             copies[name] = Renamed(model.mechanisms[original], parents)
     return copies
 
 
-def _disguised(function: Mechanism, latents: Column, donor: Variable) -> Mechanism:
+def _with_donor_marginal(function: Mechanism, latents: Column, donor: Variable) -> Mechanism:
     """Map a function, whose sorted values are `latents`, onto the donor's marginal."""
     if np.count_nonzero(donor.counts) < 2 and donor.complete:
         value = donor.states[donor.values[0]] if donor.states else float(donor.distinct[0])
@@ -102,8 +104,8 @@ class Adversary:
         self, model: Model, target: str, probes: Sequence[str], strength: float, stream: Stream
     ) -> None:
         self._target, self._probes, self._strength = target, probes, strength
-        self._donors = model._sampler(stream, only=[target, *probes])
-        self._labels = model._sampler(stream, only=[target])
+        self._donors = sampler_of(model, stream, only=[target, *probes])
+        self._labels = sampler_of(model, stream, only=[target])
         self._key, self._median = stream.child("against").key(""), None
         if model.mechanisms[target].states is None:
             values = np.sort(next(pilot_columns(model, [target]))[1])
@@ -116,9 +118,9 @@ class Adversary:
             Draws(self._key, start, batch.size).words() < self._strength * 2**32
         )
         for _ in range(_MAX_ATTEMPTS):
-            if not len(
-                waiting := waiting[self._classes(self._labels.at(rows[waiting])) == own[waiting]]
-            ):
+            drawn = self._classes(self._labels.at(rows[waiting]))
+            waiting = waiting[drawn == own[waiting]]
+            if not len(waiting):
                 donors = self._donors.at(rows)
                 for name in self._probes:
                     batch.column(name)[:] = donors.column(name)

@@ -18,7 +18,7 @@ from causal_gensim.generators.mechanisms.continuous import Linear, PostNonlinear
 from causal_gensim.generators.mechanisms.recorded import Recorded
 from causal_gensim.generators.mechanisms.table import Table
 from causal_gensim.generators.mechanisms.tree import Tree
-from causal_gensim.generators.trials import Trial
+from causal_gensim.generators.pilot_samples import PilotSample
 from causal_gensim.noise.distributions import Normal
 from causal_gensim.noise.records import Floats
 
@@ -39,7 +39,7 @@ class Options(NamedTuple):
     """If not, a continuous variable gets a tree only where that is plainly better than a line."""
 
 
-def fit_mechanism(child: Variable, options: Options, trial: Trial) -> Mechanism:
+def fit_mechanism(child: Variable, options: Options, trial: PilotSample) -> Mechanism:
     """Return the best mechanism. `trial` holds simulated values of the possible parents."""
     if has_many_states(child):
         return fit_many_states(
@@ -97,7 +97,7 @@ def _beside(options: Options, taken: Sequence[Variable]) -> Options:
 def _continuous(
     child: Variable,
     options: Options,
-    trial: Trial,
+    trial: PilotSample,
     rng: np.random.Generator,
     taken: Sequence[Variable],
 ) -> Mechanism:

@@ -9,7 +9,7 @@ from causal_gensim.generators.fitting.variables import Variable
 from causal_gensim.generators.layout import Column
 from causal_gensim.generators.mechanisms.base import Mechanism
 from causal_gensim.generators.mechanisms.trends import SIDES, Trend
-from causal_gensim.generators.trials import Trial
+from causal_gensim.generators.pilot_samples import PilotSample
 from causal_gensim.noise.curves import Curve
 from causal_gensim.noise.records import Floats
 from causal_gensim.noise.streams import Stream
@@ -113,7 +113,7 @@ def value_trends(
         return []
     size = min(_ANCHOR_ROWS, 4 * len(child.values))
     rows = np.array([s.rows[np.arange(size) * len(s.rows) // size] for s in slopes])
-    trial = Trial(rows.size, stream)
+    trial = PilotSample(rows.size, stream)
     for parent in parents:
         cells = parent.values[rows]
         for block, found in zip(cells, slopes, strict=True):

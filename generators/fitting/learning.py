@@ -12,10 +12,10 @@ from causal_gensim.generators.fitting.knowledge import Knowledge
 from causal_gensim.generators.fitting.structure import Search
 from causal_gensim.generators.fitting.variables import Variable, coded
 from causal_gensim.generators.frames import MAX_COLUMNS
-from causal_gensim.generators.graphs import causal_order, children_of
+from causal_gensim.generators.graphs import causal_order, children_of, parents_of
 from causal_gensim.generators.mechanisms.base import Mechanism
 from causal_gensim.generators.model import Model
-from causal_gensim.generators.trials import Trial
+from causal_gensim.generators.pilot_samples import PilotSample
 from causal_gensim.noise.errors import ModelError, listing
 from causal_gensim.noise.records import whole
 from causal_gensim.noise.streams import Stream
@@ -67,7 +67,7 @@ def learn_model(
             options |= _searched(active, target, most, knowledge)
         for name, original in copies.items():
             options[name] = Options([original], [original], [original], 1)
-        trial = Trial(min(max(8 * len(table), 2048), 2**16, 2**25 // len(variables)), stream)
+        trial = PilotSample(min(max(8 * len(table), 2048), 2**16, 2**25 // len(variables)), stream)
         mechanisms: dict[str, Mechanism] = {}
         for name in causal_order({n: [c.name for c in options[n].candidates] for n in variables}):
             made = (
@@ -84,7 +84,10 @@ def learn_model(
             )
     model = Model({name: mechanisms[name] for name in variables})
     if target is not None:
-        sides = {"causes": model._parents[target], "effects": children_of(model._parents)[target]}
+        sides = {
+            "causes": parents_of(model)[target],
+            "effects": children_of(parents_of(model))[target],
+        }
         wished = {"causes": knowledge.no_causes, "effects": knowledge.no_effects}
         if lacking := [s for s, found in sides.items() if not found and target not in wished[s]]:
             log.warning("In the fitted model %s has no %s.", target, " and no ".join(lacking))

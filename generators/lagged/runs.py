@@ -50,13 +50,13 @@ def held_at(windows: Sequence[Window], step: int) -> frozenset[str]:
     return frozenset(window.variable for window in cuts if window.covers(step))
 
 
-def edges_of(windows: Sequence[Window]) -> list[int]:
+def window_bounds(windows: Sequence[Window]) -> list[int]:
     """Return the steps at which any window opens or closes."""
     return sorted({end for w in windows for end in (w.start, w.stop) if end is not None})
 
 
 @final
-class Wiring:
+class LinkArrays:
     """A model's links as arrays, with the variables in the causal order of one step."""
 
     def __init__(self, mechanisms: Mapping[str, Lagged], order: Sequence[str]) -> None:
@@ -121,7 +121,11 @@ def simulate(
         if mechanism.intercept:
             row += mechanism.intercept
     values[:, :, :past] = history if history.ndim == 3 else history[:, np.newaxis]
-    cuts = [start, *(e for e in edges_of(model.windows) if start < e < start + size), start + size]
+    cuts = [
+        start,
+        *(e for e in window_bounds(model.windows) if start < e < start + size),
+        start + size,
+    ]
     for low, high in itertools.pairwise(cuts):
         span = slice(past + low - start, past + high - start)
         for window in model.windows:
@@ -134,7 +138,7 @@ def simulate(
                 drawn = action.law.values(draws(window.variable).skip(CLAMP_DRAWS))
                 row[:, span] = drawn.reshape(row.shape)[:, span]
         held = [slot[name] for name in held_at(model.windows, low)]
-        model._wiring.advance(values, span.start, span.stop, held)
+        model._link_arrays.advance(values, span.start, span.stop, held)
     for name, row in zip(slot, values, strict=True):
         if not kernels("noise._shape_kernels").all_finite(row.reshape(-1), False):
             raise ModelError(f"the values of {name!r} overflow. Use smaller weights or clamps.")
@@ -162,21 +166,18 @@ class Run:
 
     def __init__(self, model: "LaggedModel", stream: Stream) -> None:
         self._model, self._stream, self._lock = model, stream, threading.Lock()
+        self.layout = model._layout
         self._histories: dict[int, Floats] = {}
 
     def rows(self, start: int, size: int) -> Batch:
-        layout = self._model._layout
+        layout = self.layout
         with self._lock:
             if not self._histories:
                 self._histories[0] = _first_history(self._model, self._stream)
-            known = (
-                start
-                if start in self._histories
-                else max(step for step in self._histories if step < start)
-            )
-            while known < start:
-                known += (count := min(start - known, batch_rows(layout.row_bytes)))
-                self._extend(known - count, count)
+            if start not in self._histories:
+                known = max(step for step in self._histories if step < start)
+                for first, count in spans(start - known, batch_rows(layout.row_bytes)):
+                    self._extend(known + first, count)
             values = self._extend(start, size)
         codes = np.empty((0, values.shape[1]), layout.code_type)
         return Batch(layout, codes, values, self._model.max_lag, values.shape[1])

@@ -75,7 +75,8 @@ class Recorded(Mechanism):
         return self.missing is not None or self.mechanism.gaps
 
     def bind(self, layout: Layout) -> Step:
-        start, decide = self.mechanism.bind(layout), self.missing and self.missing.bind(layout)
+        start = self.mechanism.bind(layout)
+        decide = self.missing.bind(layout) if self.missing else None
         trends = bind_trends(self.trends, layout) if self.trends else None
         low, high = self.bounds or (None, None)
 

@@ -93,10 +93,8 @@ class Dataset(NamedTuple):
         import pandas as pd
 
         said = self.files[key]
-        content, headed = (
-            self.package.read(said.get("path")),
-            flag("headers", said.get("headers", True)),
-        )
+        content = self.package.read(said.get("path"))
+        headed = flag("headers", said.get("headers", True))
         try:
             frame = pd.read_csv(io.BytesIO(content), header=0 if headed else None, **options)
             frame.columns = [name if headed else f"X{name + 1}" for name in frame.columns]
@@ -142,9 +140,8 @@ class Dataset(NamedTuple):
 
     def graph(self) -> Parsed:
         nodes, edges = self.edges(self.first(STATIC, TEMPORAL))
-        return list(map(from_inert, nodes)), [
-            (from_inert(c), from_inert(e), lag) for c, e, lag, _ in edges
-        ]
+        plain = [(from_inert(c), from_inert(e), lag) for c, e, lag, _ in edges]
+        return list(map(from_inert, nodes)), plain
 
     def edges(self, key: str) -> tuple[list[str], list[tuple[str, str, Any, float]]]:
         """Return a graph's nodes, and each edge's cause, effect, lag and strength."""

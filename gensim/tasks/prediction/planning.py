@@ -35,9 +35,9 @@ _WORDING = {
 
 
 def _entries(plan: TabularPlan) -> list[str]:
-    _, predictions, score = _WORDING[plan.task.kind]
+    _, predictions, score = _WORDING[plan.target.kind]
     files = [
-        ("`NAME_test.predict`", predictions.format(classes=len(plan.task.states))),
+        ("`NAME_test.predict`", predictions.format(classes=len(plan.target.states))),
         ("`NAME_train.predict`", "Optional: the same for the training examples"),
         ("`NAME_feat.ulist`", "Optional, for Fscore: the columns that you used, in any order"),
         ("`NAME_feat.slist`", "Instead of a ulist: the same, best first"),
@@ -67,11 +67,11 @@ def claims(draft: Draft) -> bool:
 def plan(recipe: StaticRecipe, origin: Origin) -> TabularPlan:
     recipe = checked_static(recipe, origin)
     if recipe.has_real_rows and recipe.probes:
-        from causal_gensim.tasks.prediction.real_rows import plan_table
+        from causal_gensim.tasks.prediction.real_rows import plan_table  # It loads pandas.
 
         made = plan_table(recipe, recipe.probes, origin)
     else:
         made = plan_model(recipe, origin)
-    targets = _WORDING[made.task.kind][0].format(classes=len(made.task.states))
+    targets = _WORDING[made.target.kind][0].format(classes=len(made.target.states))
     title, goal = "prediction under manipulation", "Predict a target from"
     return replace(made, readme=readme(made, title, goal, _entries(made), targets=targets))

@@ -168,14 +168,14 @@ def _bend(
     return min(list(filter(fits, bends)) or bends[:1], key=crossed)
 
 
-def _title(own: Neighbourhood, room: int) -> str:
+def _title(own: Neighbourhood, length: int) -> str:
     counts = f"{len(own.manipulated):,} manipulated"
     if own.window:
         counts += f" in steps {own.window[0] + 1:,} to {own.window[1]:,}"
     counts += f", {len(own.members):,} {'in the blanket' if own.blanket_known else 'good'}"
     if own.left_out:
         counts += f" ({own.left_out:,} of them not drawn)"
-    return f"{shortened(own.name, max(room - len(counts), 8))}: {counts}"
+    return f"{shortened(own.name, max(length - len(counts), 8))}: {counts}"
 
 
 def _caption(sets: Sequence[Neighbourhood], total: int, *, in_series: bool) -> str:

@@ -39,7 +39,7 @@ def choose_features(
 ) -> list[Feature]:
     features = []
     for name in stream.shuffled(roles) if recipe.shuffle_columns else roles:
-        states = model._layout.states[name]
+        states = model.mechanisms[name].states if isinstance(model, Model) else None
         known = [k for k, state in enumerate(states or ()) if state is not None]
         levels = known if recipe.one_hot and len(known) > 2 else [None]
         role, kind = (probes[name], "probe") if name in probes else (roles[name], "simulated")
@@ -76,7 +76,8 @@ def _with_calibrants(features: list[Feature], height: int, grid: GridRecipe) -> 
     for feature in (*features, None):
         while grid.calibrant_spacing and is_calibrant(len(placed), height, grid.calibrant_spacing):
             placed.append(_calibrant(len(placed)))
-        placed += [feature] if feature else []
+        if feature:
+            placed.append(feature)
     return placed
 
 

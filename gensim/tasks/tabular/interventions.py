@@ -4,13 +4,13 @@ import math
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from causal_gensim.generators.graphs import Parents, children_of
+from causal_gensim.generators.graphs import Parents, children_of, parents_of
 from causal_gensim.generators.lagged.model import LaggedModel
 from causal_gensim.generators.manipulations import Replace, as_manipulation
 from causal_gensim.generators.marginals import marginal_laws
 from causal_gensim.generators.mechanisms.base import Mechanism
 from causal_gensim.generators.mechanisms.clamps import Constant, Randomized
-from causal_gensim.generators.model import Model
+from causal_gensim.generators.model import Model, mechanisms_after
 from causal_gensim.noise.errors import RecipeError, match
 from causal_gensim.noise.streams import Stream
 from causal_gensim.recipes.loading import Origin
@@ -33,7 +33,7 @@ def experiments_and_sets(
     origin: Origin,
     stream: Stream,
 ) -> tuple[list[Intervention], list[Intervention]]:
-    wishes: list[tuple[str, int, Any, dict[str, Any]]] = []
+    requests: list[tuple[str, int, Any, dict[str, Any]]] = []
     role, position = roles(model, target), {name: k for k, name in enumerate(model.variables)}
     for key in ("experiments", "test_sets"):
         for k, wanted in enumerate(getattr(recipe, key)):
@@ -43,27 +43,31 @@ def experiments_and_sets(
                 with origin.at(key, k, "pick"):
                     own = stream.child(key, str(k))
                     taken = {*chosen, *probes}
-                    chosen |= dict.fromkeys(picked(role, model._parents, wanted.pick, taken, own))
+                    chosen |= dict.fromkeys(
+                        picked(role, parents_of(model), wanted.pick, taken, own)
+                    )
             chosen = {name: chosen[name] for name in sorted(chosen, key=position.__getitem__)}
             if key == "test_sets" or not (wanted.one_at_a_time and chosen):
-                wishes.append((key, k, wanted, chosen))
+                requests.append((key, k, wanted, chosen))
                 continue
             with origin.at(key, k):
-                if len(wishes) + len(chosen) > MAX_EXPERIMENTS:
+                if len(requests) + len(chosen) > MAX_EXPERIMENTS:
                     raise RecipeError(f"that is over {MAX_EXPERIMENTS:,} experiments. Pick fewer.")
             each = wanted.model_copy(update={"share": wanted.share / len(chosen)})
-            wishes += [(key, k, each, {name: value}) for name, value in chosen.items()]
+            requests += [(key, k, each, {name: value}) for name, value in chosen.items()]
 
     # One pilot sample serves them all.
-    natural = {name for *_, chosen in wishes for name, value in chosen.items() if value is None}
-    natural.update(probes if any(test.probes == "random" for test in recipe.test_sets) else ())
+    natural = {name for *_, chosen in requests for name, value in chosen.items() if value is None}
+    if any(test.probes == "random" for test in recipe.test_sets):
+        natural.update(probes)
     laws = marginal_laws(model.natural, sorted(natural))
     interventions: dict[str, list[Intervention]] = {"experiments": [], "test_sets": []}
-    for key, k, wanted, chosen in wishes:
+    for key, k, wanted, chosen in requests:
         clamps = dict.fromkeys(probes if getattr(wanted, "probes", "") == "random" else ()) | chosen
         with origin.at(key, k, "clamps"):
-            changed = model._after(
-                {n: Replace(Randomized(laws[n])) if v is None else v for n, v in clamps.items()}
+            changed = mechanisms_after(
+                model,
+                {n: Replace(Randomized(laws[n])) if v is None else v for n, v in clamps.items()},
             )
         spelled: Any = {n: _spelled(value, changed[n]) for n, value in chosen.items()}
         if all(value is None for value in chosen.values()):
@@ -90,8 +94,8 @@ def roles(model: Model, target: str | None) -> dict[str, str]:
     if target is None:
         return dict.fromkeys(model.variables, "other")
     found = dict.fromkeys(model.markov_blanket(target), "spouse")
-    found |= dict.fromkeys(children_of(model._parents)[target], "child")
-    found |= dict.fromkeys(model._parents[target], "parent")
+    found |= dict.fromkeys(children_of(parents_of(model))[target], "child")
+    found |= dict.fromkeys(parents_of(model)[target], "parent")
     return {name: found.get(name, "other") for name in model.variables if name != target}
 
 
@@ -121,17 +125,13 @@ def picked(
     role: dict[str, str], parents: Parents, pick: Pick, taken: set[str], stream: Stream
 ) -> list[str]:
     """Choose variables by role, at random, beside those `taken` already."""
-    pools = {
-        key: [name for name in role if role[name] == kind]
-        for key, kind in zip(
-            ("parents", "children", "spouses", "others"),
-            ("parent", "child", "spouse", "other"),
-            strict=True,
-        )
-    }
-    married = {name for name in pools["children"] if any(p in role for p in parents[name])}
-    pools["children_with_spouses"] = [name for name in pools["children"] if name in married]
-    pools["children_without_spouses"] = [name for name in pools["children"] if name not in married]
+    kinds = {"parents": "parent", "children": "child", "spouses": "spouse", "others": "other"}
+    pools = {key: [name for name in role if role[name] == kind] for key, kind in kinds.items()}
+    with_spouse = {name for name in pools["children"] if any(p in role for p in parents[name])}
+    pools["children_with_spouses"] = [name for name in pools["children"] if name in with_spouse]
+    pools["children_without_spouses"] = [
+        name for name in pools["children"] if name not in with_spouse
+    ]
     chosen: list[str] = []
     for key, amount in pick:
         unavailable = taken.union(chosen)
@@ -143,5 +143,6 @@ def picked(
                 f"{key} is {amount}, but the number left to clamp is {len(pool)}. "
                 "Ask for fewer, or for a share such as 50%."
             )
-        chosen += stream.shuffled(pool)[:amount] if amount else []
+        if amount:
+            chosen += stream.shuffled(pool)[:amount]
     return chosen

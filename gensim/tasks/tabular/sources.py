@@ -6,15 +6,17 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from causal_gensim.formats.graphs import own_graph
 from causal_gensim.formats.models import CATALOGUE
 from causal_gensim.generators.biases import hide_confounders, select_on
 from causal_gensim.generators.genes import gene_network
-from causal_gensim.generators.model import Model
+from causal_gensim.generators.model import Model, extended
 from causal_gensim.generators.random_models import random_model
 from causal_gensim.noise.errors import RecipeError
 from causal_gensim.noise.streams import Stream
 from causal_gensim.recipes.loading import Origin
 from causal_gensim.recipes.schema import FORMAT_VERSION
+from causal_gensim.releases.manifest import MODEL_NAME
 from causal_gensim.tasks.base import Records
 from causal_gensim.tasks.tabular import stored_fidelity, stored_tables
 from causal_gensim.tasks.tabular.interventions import variable
@@ -40,7 +42,7 @@ def stored_model_keys(recipe: TabularRecipe, origin: Origin) -> dict[str, Any]:
     made = json.loads(json.dumps({key: value for key, value in made.items() if value}, default=str))
     fields = type(recipe).model_fields
     cleared = {key: fields[key].default for key in MODEL_KEYS if key in fields}
-    return cleared | {"model": "model.json", "made_with": (_history(recipe, origin) | made) or None}
+    return cleared | {"model": MODEL_NAME, "made_with": (_history(recipe, origin) | made) or None}
 
 
 def _history(recipe: TabularRecipe, origin: Origin) -> dict[str, Any]:
@@ -91,7 +93,7 @@ def model_and_target(
             recipe = recipe.model_copy(update={"target": table.target or recipe.target})
     if recipe.hidden:
         with origin.at("hidden"):
-            model = model._extended(hidden=[variable(model, name) for name in recipe.hidden])
+            model = extended(model, hidden=[variable(model, name) for name in recipe.hidden])
     with origin.at("target"):
         target = _target(model, recipe)
     if model.manipulated:
@@ -146,8 +148,6 @@ def _generated(recipe: StaticRecipe, origin: Origin, seed: int) -> Model:
     if recipe.random:
         options = dict(recipe.random)
         if recipe.random.has_own_graph:
-            from causal_gensim.formats.graphs import own_graph
-
             edges = own_graph(_edges(recipe.random.graph, origin, "random", "graph"))
             options |= {"graph": edges, "n_variables": None}
         return random_model(**options, target=target, seed=seed)
@@ -171,7 +171,7 @@ def _selected(model: Model, target: str | None, wanted: SelectionRecipe, stream:
     if wanted.keep:
         if wanted.model_fields_set != {"keep"}:
             raise RecipeError("keep names the whole selection. Leave the other keys out.")
-        return model._extended(selection={variable(model, n): s for n, s in wanted.keep.items()})
+        return extended(model, selection={variable(model, n): s for n, s in wanted.keep.items()})
     if isinstance(wanted.variables, list):
         causes = [variable(model, name) for name in wanted.variables]
     else:
