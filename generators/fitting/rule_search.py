@@ -1,0 +1,197 @@
+"""Finding the rules that every row obeys, where chance cannot explain them.
+
+Each of the four kinds gets a quarter of `FALSE_ALARM`, shared among all of its candidates.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.special import gammaln, log_ndtr, ndtri
+from scipy.stats import rankdata
+
+from causal_gensim.generators.fitting.line_search import find_lines
+from causal_gensim.generators.fitting.rules import Event, Fixes, Forces, Order, Rule, filled
+from causal_gensim.generators.fitting.variables import Variable
+from causal_gensim.generators.layout import Column
+from causal_gensim.noise.records import Floats
+
+FALSE_ALARM = 0.001
+"""The chance of finding any rule in a table of independent columns."""
+
+_EVIDENCE = math.log(4 / FALSE_ALARM)
+_LEAST_ROWS = 5  # Of a state or a zero that takes part in a rule.
+_BLOCK = 256
+
+
+def search_rules(variables: Sequence[Variable]) -> list[Rule]:
+    """Return all rules that pass, also those that follow from others; the surest kinds first."""
+    varied = [v for v in variables if not v.constant]
+    numeric = [
+        v for v in varied if v.states is None and len(v.distinct) > 1 and _ordinary_size(v)
+    ]
+    return [*_fixes(varied), *find_lines(numeric, _EVIDENCE), *_forces(varied), *_orders(numeric)]
+
+
+def _ordinary_size(variable: Variable) -> bool:
+    """Say whether the squares of its values can be computed."""
+    return bool(1e-100 < abs(variable.distinct[[0, -1]]).max() < 1e100)
+
+
+def _row_blocks(count: int) -> Iterator[Column]:
+    """Yield all rows in growing blocks, each spread over the table, which may be sorted."""
+    order, start = np.argsort(np.arange(count) * 0.6180339887 % 1, kind="stable"), 0
+    while start < count:
+        size = min(max(start, 4), 1024)
+        yield order[start : start + size]
+        start += size
+
+
+def _orders(numeric: Sequence[Variable]) -> list[Order]:
+    if len(numeric) < 2:
+        return []
+    needed = _EVIDENCE + math.log(len(numeric) * (len(numeric) - 1))
+    cells = np.array([v.values for v in numeric])
+    blocks = list(_row_blocks(cells.shape[1]))
+    # Columns that hardly overlap are in order anyway.
+    depth = int(needed / 4)
+    tails = [np.repeat(v.distinct, v.counts) for v in numeric]
+    bottoms = np.array([values[min(depth, len(values) - 1)] for values in tails])
+    tops = np.array([values[max(-1 - depth, -len(values))] for values in tails])
+    found = []
+    for first in range(0, len(numeric), _BLOCK):
+        low, high = np.nonzero(tops[first : first + _BLOCK, np.newaxis] > bottoms)
+        low += first
+        for rows in blocks:
+            part = cells[:, rows]
+            holds = ~(part[low] > part[high]).any(axis=1) & (low != high)
+            low, high = low[holds], high[holds]
+            if not len(low):
+                break
+        for a, b in zip(low.tolist(), high.tolist(), strict=True):
+            if _order_is_sure(cells[a], cells[b], needed):
+                found.append(Order(numeric[a].name, numeric[b].name))
+    return found
+
+
+def _order_is_sure(low: Floats, high: Floats, needed: float) -> bool:
+    """Say whether neither shuffled rows nor mere correlation would keep the order in every row."""
+    rows = (low <= high) & ((low != 0) | (high != 0))  # Shared zeros are a rule of another kind.
+    low, high = low[rows], high[rows]
+    size, ladder = len(low), np.sort(high)
+    # Shuffled: each low value in turn, the largest first, must draw a partner that is no lower.
+    taken = np.arange(size)
+    partners = size - np.searchsorted(ladder, np.sort(low)[::-1]) - taken
+    if np.log((size - taken) / partners).sum() < needed or not (low < high).any():
+        return False
+    if np.ptp(low) == 0 or np.ptp(high) == 0:
+        return False
+    # Correlated: a Gaussian copula with the same marginals. Ties weaken a measured correlation,
+    # and so does chance, so it is taken two standard errors higher.
+    x, y = (ndtri(rankdata(values) / (size + 1)) for values in (low, high))
+    x, y = x - x.mean(), y - y.mean()
+    correlation = float((x * y).sum() / math.sqrt((x * x).sum() * (y * y).sum()))
+    correlation = math.tanh(math.atanh(np.clip(correlation, 0, 1 - 1e-9)) + 2 / math.sqrt(size))
+    limits = ndtri(np.searchsorted(ladder, low) / (size + 1))
+    chances = log_ndtr((correlation * x - limits) / math.sqrt(1 - correlation**2))
+    return bool(-np.maximum(chances, math.log(0.25)).sum() > needed)
+
+
+def _fixes(variables: Sequence[Variable]) -> list[Fixes]:
+    causes = [k for k, v in enumerate(variables) if v.states]
+    if not causes or len(variables) < 2:
+        return []
+    needed = _EVIDENCE + math.log(len(causes) * (len(variables) - 1))
+    cells = np.array([np.where(filled(v), v.values, np.nan) for v in variables])
+    complete = ~np.isnan(cells).any(axis=1)
+    levels = np.array([np.count_nonzero(v.counts) for v in variables])
+    commonest = np.array([v.counts.max(initial=0) for v in variables])
+    blocks, found = list(_row_blocks(cells.shape[1])), []
+    for k in causes:
+        cause = variables[k]
+        # An effect merges the states of its cause, or renames them.
+        merges = (levels < levels[k]) & (commonest >= commonest[k])
+        renames = (levels == levels[k]) & (commonest == commonest[k])
+        possible = merges | renames | ~complete | ~complete[k]
+        possible[k] = False
+        effects, example = np.flatnonzero(possible), np.zeros(len(cause.counts), np.int64)
+        example[cause.values] = np.arange(len(cause.values))
+        for block in blocks:
+            if len(effects):
+                rows = block[~np.isnan(cells[k, block])]
+                ours, theirs = (cells[np.ix_(effects, r)] for r in (rows, example[cause.values[rows]]))
+                effects = effects[~((ours < theirs) | (ours > theirs)).any(axis=1)]
+        for j in effects.tolist():
+            if _fixing_evidence(cells[k], cells[j]) > needed:
+                found.append((levels[k], -levels[j], Fixes.between(cause, variables[j])))
+    # The nearest cause first: a county fixes the region, and a town does so through its county.
+    return [rule for *_, rule in sorted(found, key=lambda entry: entry[:2])]
+
+
+def _fixing_evidence(cause: Floats, effect: Floats) -> float:
+    """Return minus the log of the chance that independent values agree within every state."""
+    rows = ~np.isnan(cause + effect)
+    _, first, group, sizes = np.unique(cause[rows], True, True, True)
+    values = effect[rows]
+    if not 1 < len(sizes) <= len(values) / 2 or (values != values[first][group]).any():
+        return 0.0  # With under two rows to a state, a column is more a name than a category.
+    logs = np.log(np.unique(values, return_counts=True)[1] / len(values))
+    lengths, repeats = np.unique(sizes, return_counts=True)
+    return -float((repeats * np.logaddexp.reduce(np.outer(lengths, logs), axis=1)).sum())
+
+
+def _events(variables: Sequence[Variable]) -> Iterator[tuple[Variable, Event, Column]]:
+    """Yield each state, zero and gap that is common enough, those of categories first."""
+    for v in sorted(variables, key=lambda v: v.states is None):
+        if v.states is None:
+            marks = {0.0: v.values == 0, None: ~v.known}
+        else:
+            common = np.flatnonzero(v.counts >= _LEAST_ROWS).tolist()
+            marks = {v.states[code]: v.values == code for code in common}
+        for value, rows in marks.items():
+            if _LEAST_ROWS <= np.count_nonzero(rows) <= len(rows) - _LEAST_ROWS:
+                yield v, Event(v.name, (value,)), rows
+
+
+def _forces(variables: Sequence[Variable]) -> list[Forces]:
+    events = list(_events(variables))
+    if not events:
+        return []
+    marks = np.array([rows for *_, rows in events])
+    counts, patterns = marks.sum(axis=1), [np.packbits(rows).tobytes() for rows in marks]
+    seen: dict[bytes, list[int]] = {}
+    for k, pattern in enumerate(patterns):
+        seen.setdefault(pattern, []).append(k)
+    bits, found = np.packbits(marks, axis=1), []
+    absences = {k for k, (v, e, _) in enumerate(events) if not v.states or e.values == (None,)}
+    needed = _EVIDENCE + 2 * math.log(len(events))
+    for k, (variable, outcome, rows) in enumerate(events):
+        if k in absences:
+            known = filled(variable) | rows
+            against, inside = np.packbits(known & ~rows), np.arange(len(events))
+            for start in (0, 16):  # A few rows rule out most conditions.
+                span = slice(start, None if start else 16)
+                inside = inside[~(bits[inside, span] & against[span]).any(axis=1)]
+        elif len(variable.counts) > 2:
+            # A state such as "no garage" counts only if it is in just the rows of another event.
+            known, inside = np.ones(len(rows), np.bool_), np.array(seen[patterns[k]])
+        else:
+            continue
+        sizes = (marks[inside] & known).sum(axis=1)
+        evidence = _log_choose(known.sum(), sizes) - _log_choose(counts[k], sizes)
+        conditions: dict[str, list[int]] = {}
+        for j in inside[evidence > needed].tolist():
+            if events[j][0] is not variable:
+                conditions.setdefault(events[j][1].column, []).append(j)
+        for column, members in conditions.items():
+            condition = Event(column, tuple(events[j][1].values[0] for j in members))
+            covered = int(counts[members].sum())
+            rank = -covered / counts[k], len(members), members[0]
+            found.append((rank, Forces(condition, outcome)))
+    # First the conditions that account for the most of their outcome.
+    return [rule for _, rule in sorted(found, key=lambda entry: entry[0])]
+
+
+def _log_choose(total: int, chosen: Column) -> Floats:
+    """Return the log of the number of ordered choices."""
+    return np.asarray(gammaln(total + 1) - gammaln(total - chosen + 1))
