@@ -3,15 +3,19 @@
 import hashlib
 import logging
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from causal_gensim.generators.fitting.choice import Options, copy_of, fit_mechanism
 from causal_gensim.generators.fitting.knowledge import Knowledge
+from causal_gensim.generators.fitting.rule_fits import RuleFit, with_all_totals
+from causal_gensim.generators.fitting.rule_plans import Limits, Plan, given_rules, plan_rules
+from causal_gensim.generators.fitting.rules import Rule
 from causal_gensim.generators.fitting.structure import Search
 from causal_gensim.generators.fitting.variables import Variable, coded
-from causal_gensim.generators.frames import MAX_COLUMNS
+from causal_gensim.generators.frames import MAX_COLUMNS, labelled
 from causal_gensim.generators.graphs import causal_order, children_of
 from causal_gensim.generators.mechanisms.base import Mechanism
 from causal_gensim.generators.model import Model
@@ -20,16 +24,13 @@ from causal_gensim.noise.errors import ModelError, listing
 from causal_gensim.noise.records import whole
 from causal_gensim.noise.streams import Stream
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 log = logging.getLogger(__name__)
 MIN_ROWS = 30
 THOROUGH_COLUMNS = 200
 
 
 def learn_model(
-    table: "pd.DataFrame",
+    table: pd.DataFrame,
     *,
     target: str | None,
     max_parents: int,
@@ -55,27 +56,35 @@ def learn_model(
     for cause, effect in sorted(must):
         causes[effect].append(cause)
 
-    stream = Stream.of(seed, "fit")
-    copies = _copies(variables, target, knowledge) if search else {}
-    options = {}
-    for name in variables:
-        given = [variables[cause] for cause in causes[name]]
-        options[name] = Options(given, given, given, max(most, len(given)))
-    active = [v for name, v in variables.items() if not v.constant and name not in copies]
+    stream, given = Stream.of(seed, "fit"), given_rules(rules, variables)
+    copies = _copies(variables, target, knowledge, given) if search else {}
     with threadpool_limits(1):  # The matrices are small, and sums must not depend on the threads.
+        originals = {name: v for name, v in variables.items() if name not in copies}
+        plan = plan_rules(Limits(originals, knowledge, search, most, target), given, drop_rules)
+        for name in causal_order({name: line.columns[1:] for name, line in plan.lines.items()}):
+            if name in plan.lines and variables[name].states:
+                variables[name] = originals[name] = with_all_totals(variables[name], plan)
+        options = {}
+        for name in variables:
+            needed = [variables[cause] for cause in causes[name]]
+            options[name] = Options(needed, needed, needed, max(most, len(needed)))
+        active = [v for v in originals.values() if not v.constant]
         if search and len(active) > 1:
-            options |= _searched(active, target, most, knowledge)
+            options |= _searched(active, target, most, plan.knowledge())
         for name, original in copies.items():
-            options[name] = Options([original], [original], [original], 1)
+            same = [variables[original.name]]
+            options[name] = Options(same, same, same, 1)
         trial = Trial(min(max(8 * len(table), 2048), 2**16, 2**25 // len(variables)), stream)
         mechanisms: dict[str, Mechanism] = {}
         for name in causal_order({n: [c.name for c in options[n].candidates] for n in variables}):
-            made = (
-                copy_of(copies[name])
-                if name in copies
-                else fit_mechanism(variables[name], options[name], trial)
-            )
-            trial.add(name, mechanisms.setdefault(name, made))
+            if name in copies:
+                mechanisms[name] = copy_of(variables[copies[name].name])
+            elif plan.keeps_rules(name):
+                mechanisms[name] = RuleFit(variables[name], options[name], plan, trial).mechanism()
+            else:
+                mechanisms[name] = fit_mechanism(variables[name], options[name], trial)
+            trial.add(name, mechanisms[name])
+    _report_rules(plan, trial)
     for cause, effect in sorted(must):
         if cause not in mechanisms[effect].parents:
             raise ModelError(
@@ -91,11 +100,30 @@ def learn_model(
     return model
 
 
+def _report_rules(plan: Plan, trial: Trial) -> None:
+    """Print the rules, after trying each on simulated rows."""
+
+    def holds(rule: Rule) -> bool:
+        columns = {name: labelled(trial.columns[name], trial.states[name]) for name in rule.columns}
+        return not rule.broken(pd.DataFrame(columns)).any()
+
+    kept = [rule.text for rule in plan.kept if holds(rule)]
+    if kept:
+        log.info("Every real row obeys these rules, and so does the model:\n  %s", "\n  ".join(kept))
+    if lost := [rule.text for rule in (*plan.kept, *plan.left_out) if not holds(rule)]:
+        log.warning(
+            "Drawn rows can break these rules, which conflict with other rules, with the given "
+            "graph or tiers, or with max_parents: %s.",
+            listing(lost),
+        )
+
+
 def _copies(
-    variables: dict[str, Variable], target: str | None, knowledge: Knowledge
+    variables: dict[str, Variable], target: str | None, knowledge: Knowledge, rules: Sequence[Rule]
 ) -> dict[str, Variable]:
     """Return the original of each column that repeats another, unless the user gave it edges."""
     spoken_for = {name for edge in knowledge.required | knowledge.forbidden for name in edge}
+    spoken_for.update(name for rule in rules for name in rule.columns)
     originals: dict[Any, Variable] = {}
     copies = {}
     tiers = knowledge.tiers

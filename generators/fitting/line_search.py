@@ -110,7 +110,8 @@ def _dependent_sets(group: Sequence[Variable]) -> Iterator[list[Variable]]:
     for k in np.flatnonzero(lengths).tolist():
         if left[k, k] < _UNEXPLAINED:
             needed = _needed(gram, basis, k, cells.shape[1])
-            steps = [10.0 ** -(group[j].decimals or 0) if group[j].decimals is not None else 0 for j in (*needed, k)]
+            places = [group[j].decimals for j in (*needed, k)]
+            steps = [0 if d is None else 10.0**-d for d in places]
             weights = np.append(np.linalg.solve(gram[np.ix_(needed, needed)], gram[needed, k]), 1)
             rounding = np.square(weights * steps / lengths[[*needed, k]]).sum() * cells.shape[1] / 4
             if 0 < len(needed) <= _MOST_TERMS and left[k, k] < rounding + 1e-9:

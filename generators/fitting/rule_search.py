@@ -11,7 +11,7 @@ from scipy.special import gammaln, log_ndtr, ndtri
 from scipy.stats import rankdata
 
 from causal_gensim.generators.fitting.line_search import find_lines
-from causal_gensim.generators.fitting.rules import Event, Fixes, Forces, Order, Rule, filled
+from causal_gensim.generators.fitting.rules import Event, Fixes, Forces, Order, Rule, as_numbers, filled, holds_numbers
 from causal_gensim.generators.fitting.variables import Variable
 from causal_gensim.generators.layout import Column
 from causal_gensim.noise.records import Floats
@@ -21,16 +21,22 @@ FALSE_ALARM = 0.001
 
 _EVIDENCE = math.log(4 / FALSE_ALARM)
 _LEAST_ROWS = 5  # Of a state or a zero that takes part in a rule.
-_BLOCK = 256
+_BLOCK, _MOST_FLAGS = 256, 200
 
 
 def search_rules(variables: Sequence[Variable]) -> list[Rule]:
     """Return all rules that pass, also those that follow from others; the surest kinds first."""
     varied = [v for v in variables if not v.constant]
-    numeric = [
-        v for v in varied if v.states is None and len(v.distinct) > 1 and _ordinary_size(v)
-    ]
-    return [*_fixes(varied), *find_lines(numeric, _EVIDENCE), *_forces(varied), *_orders(numeric)]
+    numbers = (
+        v if v.states is None else Variable(v.name, as_numbers(v), None)
+        for v in varied
+        if holds_numbers(v)
+    )
+    numeric = [v for v in numbers if len(v.distinct) > 1 and _ordinary_size(v)]
+    graded = [v for v in numeric if len(v.distinct) > 2]
+    # Flags can be the states of one category, and sum to 1. Thousands of them are features.
+    lines = find_lines(numeric if len(numeric) - len(graded) <= _MOST_FLAGS else graded, _EVIDENCE)
+    return [*_fixes(varied), *lines, *_forces(varied), *_orders(graded)]
 
 
 def _ordinary_size(variable: Variable) -> bool:
@@ -153,6 +159,13 @@ def _events(variables: Sequence[Variable]) -> Iterator[tuple[Variable, Event, Co
                 yield v, Event(v.name, (value,)), rows
 
 
+def _is_absence(variable: Variable, event: Event) -> bool:
+    """Say whether an event is a gap, or the zero of a column that is more than a flag."""
+    if event.values == (None,) or variable.states is None:
+        return True
+    return event.values == (0,) and len(variable.counts) > 2 and holds_numbers(variable)
+
+
 def _forces(variables: Sequence[Variable]) -> list[Forces]:
     events = list(_events(variables))
     if not events:
@@ -163,7 +176,7 @@ def _forces(variables: Sequence[Variable]) -> list[Forces]:
     for k, pattern in enumerate(patterns):
         seen.setdefault(pattern, []).append(k)
     bits, found = np.packbits(marks, axis=1), []
-    absences = {k for k, (v, e, _) in enumerate(events) if not v.states or e.values == (None,)}
+    absences = {k for k, (v, e, _) in enumerate(events) if _is_absence(v, e)}
     needed = _EVIDENCE + 2 * math.log(len(events))
     for k, (variable, outcome, rows) in enumerate(events):
         if k in absences:

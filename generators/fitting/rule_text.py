@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, NoReturn, final
 
 from causal_gensim.generators.fitting.line_search import rounding_allowance
-from causal_gensim.generators.fitting.rules import Event, Fixes, Forces, Line, Order, Rule
+from causal_gensim.generators.fitting.rules import Event, Fixes, Forces, Line, Order, Rule, as_numbers, holds_numbers
 from causal_gensim.generators.fitting.variables import Variable
 from causal_gensim.noise.errors import ModelError, match
 from causal_gensim.noise.records import number
@@ -118,8 +118,9 @@ class _Reader:
         line = Line(subject, tuple(terms), (right_constant - left_constant) / scale + 0.0)
         if self.take(r"within\b"):
             return replace(line, within=number("within", self.need(_NUMBER)))
-        if line.misses({name: self.variables[name].values for name in line.columns}).any():
-            return replace(line, within=rounding_allowance(line, self.variables))
+        members = {n: Variable(n, as_numbers(self.variables[n]), None) for n in line.columns}
+        if line.misses({name: v.values for name, v in members.items()}).any():
+            return replace(line, within=rounding_allowance(line, members))
         return line
 
     def side(self) -> tuple[list[tuple[str, float]], float]:
@@ -146,6 +147,6 @@ class _Reader:
 
 
 def _numeric(variable: Variable) -> str:
-    if variable.states is not None:
+    if not holds_numbers(variable):
         raise ModelError(f"{variable.name} is a category, and this rule needs numbers.")
     return variable.name

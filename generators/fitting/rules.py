@@ -160,7 +160,7 @@ class Event:
     def in_column(self, cells: Column, states: tuple[Any, ...] | None) -> Column:
         """Like `in_frame`, for numbers, or with `states` for the numbers of states."""
         if states is not None:
-            return np.isin(cells, [states.index(value) for value in self.values])
+            return np.isin(cells, [code for code, s in enumerate(states) if s in self.values])
         marks = np.isin(cells, [value for value in self.values if value is not None])
         return marks | np.isnan(cells) if None in self.values else marks
 
@@ -189,6 +189,20 @@ def filled(variable: Variable) -> Column:
     if variable.states and variable.states[-1] is None:
         return np.asarray(variable.values != len(variable.states) - 1)
     return np.asarray(variable.known)
+
+
+def holds_numbers(variable: Variable) -> bool:
+    """Say whether it is continuous, or a category of rising whole numbers, such as a small count."""
+    known = [state for state in variable.states or () if state is not None]
+    whole = [s for s in known if isinstance(s, int) and not isinstance(s, bool)]
+    return known == sorted(whole)
+
+
+def as_numbers(variable: Variable) -> Floats:
+    """Return the values of a variable that holds numbers, with NaN for missing."""
+    if variable.states is None:
+        return variable.values
+    return np.asarray(np.array(variable.states, np.float64)[variable.values])
 
 
 def quoted(name: str) -> str:

@@ -10,6 +10,7 @@ __all__ = [
     "grouped",
     "recorded",
     "renamed",
+    "ruled",
     "table",
     "tree",
 ]

@@ -28,7 +28,10 @@ from causal_gensim.noise.streams import Draws, Scattered
 @final
 @record("sum")
 class Sum(Mechanism):
-    """``intercept + sum(weight * parent)`` with no noise, and missing where any parent is."""
+    """``intercept + sum(weight * parent)`` with no noise, and missing where any parent is.
+
+    A discrete parent must have whole numbers as its states.
+    """
 
     weights: Mapping[str, float]
     intercept: float = 0.0
@@ -48,15 +51,19 @@ class Sum(Mechanism):
         return None
 
     def bind(self, layout: Layout) -> Step:
+        amounts = {}
         for parent in self.parents:
-            if layout.states[parent] is not None:
-                raise ModelError(f"parent {parent!r} has states, and a sum needs numbers.")
+            if (states := layout.states[parent]) is not None:
+                if any(isinstance(state, str) for state in states):
+                    raise ModelError(f"parent {parent!r} has text states, and a sum needs numbers.")
+                amounts[parent] = np.array(states, np.float64)
 
         def step(batch: Batch, draws: Draws, out: Column) -> None:
             out.fill(self.intercept)
             with np.errstate(all="ignore"):  # The sampler reports an overflow by name.
                 for parent, weight in self.weights.items():
-                    out += weight * batch.column(parent)
+                    column = batch.column(parent)
+                    out += weight * (amounts[parent].take(column) if parent in amounts else column)
 
         return step
 
@@ -153,7 +160,7 @@ class Bounded(Mechanism):
     lower, upper
         Sums of parents. One that is missing is no bound.
     mechanism
-        It is drawn up to `attempts` times with new noise, until it is within the bounds.
+        It is drawn up to `attempts` times with new noise, until it is strictly inside them.
     distance
         Where that fails, how far the value is from the lower bound, or else from the upper one.
         With bounds on both sides, it is a share of the way down from the upper one.
@@ -215,7 +222,7 @@ class Bounded(Mechanism):
 
         def step(batch: Batch, draws: Draws, out: Column) -> None:
             low, high = _tightest(lower, np.fmax, batch, draws), _tightest(upper, np.fmin, batch, draws)
-            free = np.isnan(low) & np.isnan(high)
+            free, above = np.isnan(low) & np.isnan(high), low
             if self.nonnegative:
                 low = np.fmax(low, np.fmin(high, 0))
             out[:] = high if self.upper else low
@@ -230,7 +237,8 @@ class Bounded(Mechanism):
             for attempt in range(self.attempts):
                 if len(rows):
                     out[rows] = values = draw(batch, _fresh(draws, str(attempt)), rows)
-                    rows = rows[(values < low[rows]) | (values > high[rows])]
+                    outside = (values <= above[rows]) | (values >= high[rows])
+                    rows = rows[outside | (values < low[rows])]
             if len(rows):
                 distance = measure(batch, _fresh(draws, "distance"), rows)
                 out[rows] = self._placed(distance, low[rows], high[rows])
@@ -257,6 +265,51 @@ class Bounded(Mechanism):
         units[units / per_unit < low] += 1
         units[units / per_unit > high] -= 1
         out[:] = units / per_unit + 0.0
+
+
+@final
+@record("counted")
+class Counted(Mechanism):
+    """`mechanism` as a discrete variable, whose `states` are rising whole numbers.
+
+    It takes the last state at or below the value, or with `upward` the first at or above it.
+    A missing value is the state None.
+    """
+
+    mechanism: Mechanism
+    _: KW_ONLY
+    states: States
+    upward: bool = False
+
+    def __post_init__(self) -> None:
+        self._set(
+            mechanism=continuous_part("mechanism", self.mechanism),
+            states=state_labels(self.states),
+            upward=flag("upward", self.upward),
+        )
+        counts = [state for state in self.states if isinstance(state, int)]
+        if not counts or list(self.states) not in (sorted(counts), [*sorted(counts), None]):
+            raise ModelError("give rising whole numbers as the states.")
+        if self.mechanism.gaps and None not in self.states:
+            raise ModelError("the mechanism can be missing, so the last state must be None.")
+
+    @property
+    def parents(self) -> tuple[str, ...]:
+        return self.mechanism.parents
+
+    def bind(self, layout: Layout) -> Step:
+        start = self.mechanism.bind(layout)
+        counts = np.array([state for state in self.states if state is not None], np.float64)
+        cuts = counts[:-1] + 0.5 if self.upward else counts[1:] - 0.5
+
+        def step(batch: Batch, draws: Draws, out: Column) -> None:
+            values = np.empty(batch.size)
+            start(batch, draws, values)
+            out[:] = np.searchsorted(cuts, values)
+            if None in self.states:
+                out[np.isnan(values)] = len(counts)
+
+        return step
 
 
 def _tightest(bounds: list[Step], tighter: Any, batch: Batch, draws: Draws) -> Floats:
