@@ -25,7 +25,7 @@ from causal_gensim.noise.records import whole
 from causal_gensim.noise.streams import Stream
 
 log = logging.getLogger(__name__)
-MIN_ROWS = 30
+MIN_ROWS = 20
 THOROUGH_COLUMNS = 200
 
 
@@ -109,7 +109,9 @@ def _report_rules(plan: Plan, trial: Trial) -> None:
 
     kept = [rule.text for rule in plan.kept if holds(rule)]
     if kept:
-        log.info("Every real row obeys these rules, and so does the model:\n  %s", "\n  ".join(kept))
+        log.info(
+            "Every real row obeys these rules, and so does the model:\n  %s", "\n  ".join(kept)
+        )
     if lost := [rule.text for rule in (*plan.kept, *plan.left_out) if not holds(rule)]:
         log.warning(
             "Drawn rows can break these rules, which conflict with other rules, with the given "

@@ -30,7 +30,9 @@ def find_lines(numeric: Sequence[Variable], evidence: float) -> list[Line]:
             if names in tried or _follows(names, lines):
                 continue
             tried.add(names)
-            line = _line(members, variables)
+            shorter = _with_totals(names, lines)
+            line = _line([v for v in numeric if v.name in shorter], variables) if shorter else None
+            line = line or _line(members, variables)
             needed = evidence + math.log(math.comb(len(numeric), len(members)) * _MOST_TERMS)
             if line and _evidence(line, variables) > needed:
                 lines.append(line)
@@ -127,7 +129,7 @@ def _needed(gram: Floats, basis: Sequence[int], k: int, rows: int) -> list[int]:
     kept = list(basis)
     inverse = np.linalg.inv(gram[np.ix_(kept, kept)])
     weights = inverse @ gram[kept, k]
-    unexplained = max(1 - weights @ gram[kept, k], 0)
+    unexplained = max(float(1 - weights @ gram[kept, k]), 0.0)
     while kept:
         losses = np.square(weights) / inverse.diagonal()
         least = int(losses.argmin())
@@ -151,6 +153,15 @@ def _follows(names: Sequence[str], lines: Sequence[Line]) -> bool:
     matrix = np.array([[row.get(name, 0) for name in columns] for row in rows])
     outside = matrix[:, [name not in names for name in columns]]
     return not outside.size or np.linalg.matrix_rank(outside) < np.linalg.matrix_rank(matrix)
+
+
+def _with_totals(names: Sequence[str], lines: Sequence[Line]) -> set[str]:
+    """Return the names with known totals in place of their parts; nothing if there are none."""
+    shorter = set(names)
+    for line in lines:
+        if len(line.terms) > 1 and (parts := set(line.columns[1:])) < shorter:
+            shorter = (shorter - parts) | {line.subject}
+    return shorter if 1 < len(shorter) < len(names) else set()
 
 
 def _line(members: Sequence[Variable], variables: Mapping[str, Variable]) -> Line | None:

@@ -15,9 +15,9 @@ from causal_gensim.generators.layout import Column
 from causal_gensim.generators.mechanisms.base import Mechanism
 from causal_gensim.generators.mechanisms.clamps import Constant
 from causal_gensim.generators.mechanisms.continuous import Linear
+from causal_gensim.generators.mechanisms.grouped import Grouped
 from causal_gensim.generators.mechanisms.recorded import Recorded
 from causal_gensim.generators.mechanisms.ruled import Bounded, Cases, Counted, Sum
-from causal_gensim.generators.mechanisms.table import Table
 from causal_gensim.generators.trials import Trial
 from causal_gensim.noise.distributions import Normal
 from causal_gensim.noise.records import Floats
@@ -59,7 +59,7 @@ class RuleFit:
     def mechanism(self) -> Mechanism:
         rows, drawn = np.ones(len(self.child.values), np.bool_), np.ones(self.trial.rows, np.bool_)
         forced = list(self.plan.forced[self.name])
-        if self.plan.determined(self.name) and not self._by_table():
+        if self.plan.determined(self.name) and not self._grouped_category():
             line = self.plan.lines.get(self.name)
             terms = line.columns[1:] if line else (self.plan.grouped_by[self.name],)
             forced += [Event(n, (None,)) for n in terms if not filled(self.variables[n]).all()]
@@ -74,7 +74,7 @@ class RuleFit:
             made = self._cases(event, then, made)
         return made
 
-    def _by_table(self) -> bool:
+    def _grouped_category(self) -> bool:
         return self.name in self.plan.grouped_by and self.child.states is not None
 
     def _marks(self, event: Event) -> tuple[Column, Column]:
@@ -102,8 +102,8 @@ class RuleFit:
 
     def _value(self, rows: Column, drawn: Column) -> Mechanism:
         plan, name, child = self.plan, self.name, self.child
-        if self._by_table():
-            return self._table(rows)
+        if self._grouped_category():
+            return self._groups(rows)
         known = rows & filled(child)
         if not (known.any() and (plan.determined(name) or plan.lower[name] or plan.upper[name])):
             return self._fit(child, rows, drawn)
@@ -141,15 +141,19 @@ class RuleFit:
         made = Linear({cause.name: effects}, noise=Normal(sd=0))
         return Recorded(made, decimals=0) if decimals == 0 else made
 
-    def _table(self, rows: Column) -> Mechanism:
+    def _groups(self, rows: Column) -> Mechanism:
         cause, states = self.variables[self.plan.grouped_by[self.name]], self.child.states or ()
-        counts = np.zeros((len(cause.counts), len(states)))
-        np.add.at(counts, (cause.values[rows], self.child.values[rows]), 1)
-        unseen = counts.sum(axis=1)[cause.values] == 0
-        np.add.at(counts, (cause.values[unseen], self.child.values[unseen]), 1)
-        counts[counts.sum(axis=1) == 0] = self.child.counts
-        shares = counts / counts.sum(axis=1, keepdims=True)
-        return Table(states=states, parents=(cause.name,), probabilities=shares)
+        unseen = ~np.isin(cause.values, cause.values[rows])
+        pairs = np.array([cause.values, self.child.values])[:, rows | unseen]
+        (codes, members), counts = np.unique(pairs, axis=1, return_counts=True)
+        groups, starts = np.unique(codes, return_index=True)
+        return Grouped(
+            cause.name,
+            states=states,
+            groups=tuple((cause.states or ())[code] for code in groups),
+            members=np.split(members, starts[1:]),
+            weights=np.split(counts, starts[1:]),
+        )
 
     def _bounded(self, child: Variable, rows: Column, drawn: Column) -> Mechanism:
         """Try a model of the distance from the bound, and a truncated one. Keep the closer."""

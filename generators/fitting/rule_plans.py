@@ -24,14 +24,10 @@ from causal_gensim.generators.fitting.rules import (
 from causal_gensim.generators.fitting.variables import Variable, coded
 from causal_gensim.generators.frames import labelled
 from causal_gensim.generators.graphs import closure
+from causal_gensim.generators.layout import Column
 from causal_gensim.generators.mechanisms.base import sequence
 from causal_gensim.generators.mechanisms.ruled import Sum
-from causal_gensim.generators.mechanisms.table import MAX_CELLS
 from causal_gensim.noise.errors import ModelError, listing, located
-
-from causal_gensim.generators.layout import Column
-
-_KINDS = (Fixes, Line, Forces, Order)
 
 
 def table_rules(table: pd.DataFrame, *, rules: Any = None, drop_rules: Any = None) -> list[Rule]:
@@ -145,7 +141,7 @@ class Plan:
         # What the kept rules imply: what a column fixes, is no lower than, and an event forces.
         self._fixes: dict[str, list[str]] = defaultdict(list)
         self._above: dict[str, list[str]] = defaultdict(list)
-        self._forces: dict[Any, list[Any]] = defaultdict(list)
+        self._forces: dict[str, list[str]] = defaultdict(list)
         self._most = len(self.variables)
         self._add_all(given)
         if self.left_out:
@@ -183,14 +179,12 @@ class Plan:
         return replace(known, required=required, bans=(*known.bans, *bans))
 
     def _add_all(self, rules: Sequence[Rule]) -> None:
-        fixes, lines, forces, orders = (
-            [rule for rule in rules if isinstance(rule, kind)] for kind in _KINDS
-        )
-        waiting = [rule for rule in fixes if not self._fix(rule, backward=False)]
-        self.left_out += [rule for rule in waiting if not self._fix(rule)]
-        self.left_out += [rule for rule in lines if not self._line(rule)]
-        waiting = [rule for rule in forces if not self._force(rule, backward=False)]
-        self.left_out += [rule for rule in waiting if not self._force(rule)]
+        fixes = [r for r in rules if isinstance(r, Fixes) and not self._fix(r, backward=False)]
+        self.left_out += [rule for rule in fixes if not self._fix(rule)]
+        self.left_out += [r for r in rules if isinstance(r, Line) and not self._line(r)]
+        forces = [r for r in rules if isinstance(r, Forces) and not self._force(r, backward=False)]
+        self.left_out += [rule for rule in forces if not self._force(rule)]
+        orders = [rule for rule in rules if isinstance(rule, Order)]
         # The closest pairs first, so that a chain is built link by link.
         orders.sort(key=self._mean_gap)
         self.left_out += [rule for rule in orders if not self._order(rule)]
@@ -216,15 +210,12 @@ class Plan:
                 if cause not in parents:
                     parents.append(cause)
 
-    def _fix(self, rule: Any, *, backward: bool = True) -> bool:
+    def _fix(self, rule: Fixes, *, backward: bool = True) -> bool:
         if rule.effect in closure(self._fixes, [rule.cause]):
             return True
         # Backward, a town is drawn among the towns of its region.
         cause, effect = rule.columns[::-1] if backward else rule.columns
-        states = self.variables[cause].states
-        if states is None or len(states) * len(self.variables[effect].states or "1") > MAX_CELLS:
-            return False
-        if not self._may_determine([cause], effect):
+        if self.variables[cause].states is None or not self._may_determine([cause], effect):
             return False
         self._add([cause], effect)
         self.grouped_by[effect] = cause
@@ -234,7 +225,7 @@ class Plan:
         self.kept.append(rule)
         return True
 
-    def _line(self, rule: Any) -> bool:
+    def _line(self, rule: Line) -> bool:
         effects = [rule.subject, *reversed(rule.columns[1:])]
         if len(effects) == 2 and rule.subject == self.limits.target:
             effects.reverse()
@@ -244,7 +235,9 @@ class Plan:
             line = rule.solved_for(effect)
             causes = line.columns[1:]
             # A category has only so many states, so its terms must have too.
-            fits = not self.variables[effect].states or all(self.variables[c].states for c in causes)
+            fits = not self.variables[effect].states or all(
+                self.variables[c].states for c in causes
+            )
             if fits and self._may_determine(causes, effect):
                 self._add(causes, effect)
                 self.lines[effect] = line
@@ -283,10 +276,10 @@ class Plan:
         variable = self.variables[event.column]
         return event.in_column(variable.values, variable.states)
 
-    def _force(self, rule: Any, *, backward: bool = True) -> bool:
+    def _force(self, rule: Forces, *, backward: bool = True) -> bool:
         condition, outcome = rule.condition, rule.outcome
-        goals = {(outcome.column, value) for value in outcome.values}
-        starts = [(condition.column, value) for value in condition.values]
+        goals = {Event(outcome.column, (value,)).text for value in outcome.values}
+        starts = [Event(condition.column, (value,)).text for value in condition.values]
         if outcome.column in closure(self._fixes, [condition.column]) or all(
             goals & closure(self._forces, [start]) for start in starts
         ):
@@ -315,7 +308,7 @@ class Plan:
             (goal,) = goals
             for start in starts:
                 self._forces[start].append(goal)
-            self._forces[goal] += [(name, goal[1]) for name in effects]
+            self._forces[goal] += [Event(name, outcome.values).text for name in effects]
             if same and len(starts) == 1:
                 self._forces[goal] += starts
         self.kept.append(rule)
@@ -332,7 +325,7 @@ class Plan:
         parts = [self._forced_through(Event(part, (0,))) for part, _ in line.terms]
         return [name for part in parts for name in part] if all(parts) else []
 
-    def _mean_gap(self, rule: Any) -> float:
+    def _mean_gap(self, rule: Order) -> float:
         gaps = self._numbers(rule.high) - self._numbers(rule.low)
         return float(np.nansum(gaps) / max(1, np.count_nonzero(~np.isnan(gaps))))
 
@@ -345,14 +338,16 @@ class Plan:
             waiting += [name for name in fresh if filled(self.variables[name]).all()]
         return rule.low in seen
 
-    def _order(self, rule: Any) -> bool:
+    def _order(self, rule: Order) -> bool:
         if self._implied(rule):
             return True
         for cause, effect in self._directions(rule):
             if self.determined(effect) or not self._may_add([cause], effect):
                 continue
             # A value between two bounds needs them to be in order themselves.
-            own, opposite = (self.upper, self.lower) if effect == rule.low else (self.lower, self.upper)
+            own, opposite = (
+                (self.upper, self.lower) if effect == rule.low else (self.lower, self.upper)
+            )
             others = [b.parents[0] for b in opposite[effect] if list(b.weights.values()) == [1]]
             pairs = [Order(o, cause) if effect == rule.low else Order(cause, o) for o in others]
             if all(p.low != p.high and self._true(p) and self._order(p) for p in pairs) and (

@@ -5,13 +5,23 @@ Each of the four kinds gets a quarter of `FALSE_ALARM`, shared among all of its 
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from scipy.special import gammaln, log_ndtr, ndtri
 from scipy.stats import rankdata
 
 from causal_gensim.generators.fitting.line_search import find_lines
-from causal_gensim.generators.fitting.rules import Event, Fixes, Forces, Order, Rule, as_numbers, filled, holds_numbers
+from causal_gensim.generators.fitting.rules import (
+    Event,
+    Fixes,
+    Forces,
+    Order,
+    Rule,
+    as_numbers,
+    filled,
+    holds_numbers,
+)
 from causal_gensim.generators.fitting.variables import Variable
 from causal_gensim.generators.layout import Column
 from causal_gensim.noise.records import Floats
@@ -26,7 +36,10 @@ _BLOCK, _MOST_FLAGS = 256, 200
 
 def search_rules(variables: Sequence[Variable]) -> list[Rule]:
     """Return all rules that pass, also those that follow from others; the surest kinds first."""
-    varied = [v for v in variables if not v.constant]
+    # A column that repeats another is its exact child anyway.
+    firsts = {(repr(v.states), v.values.tobytes()): v for v in reversed(variables)}
+    originals = set(firsts.values())
+    varied = [v for v in variables if v in originals and not v.constant]
     numbers = (
         v if v.states is None else Variable(v.name, as_numbers(v), None)
         for v in varied
@@ -122,10 +135,14 @@ def _fixes(variables: Sequence[Variable]) -> list[Fixes]:
         possible[k] = False
         effects, example = np.flatnonzero(possible), np.zeros(len(cause.counts), np.int64)
         example[cause.values] = np.arange(len(cause.values))
+        if len(example) == 2:  # Rare flags agree in most rows, but an effect must differ in these.
+            effects = effects[cells[effects, example[0]] != cells[effects, example[1]]]
         for block in blocks:
             if len(effects):
                 rows = block[~np.isnan(cells[k, block])]
-                ours, theirs = (cells[np.ix_(effects, r)] for r in (rows, example[cause.values[rows]]))
+                ours, theirs = (
+                    cells[np.ix_(effects, r)] for r in (rows, example[cause.values[rows]])
+                )
                 effects = effects[~((ours < theirs) | (ours > theirs)).any(axis=1)]
         for j in effects.tolist():
             if _fixing_evidence(cells[k], cells[j]) > needed:
@@ -149,6 +166,7 @@ def _fixing_evidence(cause: Floats, effect: Floats) -> float:
 def _events(variables: Sequence[Variable]) -> Iterator[tuple[Variable, Event, Column]]:
     """Yield each state, zero and gap that is common enough, those of categories first."""
     for v in sorted(variables, key=lambda v: v.states is None):
+        marks: dict[Any, Column]
         if v.states is None:
             marks = {0.0: v.values == 0, None: ~v.known}
         else:

@@ -6,7 +6,16 @@ from dataclasses import replace
 from typing import Any, NoReturn, final
 
 from causal_gensim.generators.fitting.line_search import rounding_allowance
-from causal_gensim.generators.fitting.rules import Event, Fixes, Forces, Line, Order, Rule, as_numbers, holds_numbers
+from causal_gensim.generators.fitting.rules import (
+    Event,
+    Fixes,
+    Forces,
+    Line,
+    Order,
+    Rule,
+    as_numbers,
+    holds_numbers,
+)
 from causal_gensim.generators.fitting.variables import Variable
 from causal_gensim.noise.errors import ModelError, match
 from causal_gensim.noise.records import number
@@ -114,7 +123,9 @@ class _Reader:
         if not left or not all(weight for _, weight in left + right):
             raise ModelError("a line needs columns, and weights that are not 0.")
         (subject, scale), *others = left
-        terms = [(name, w / scale) for name, w in right] + [(name, -w / scale) for name, w in others]
+        terms = [(name, w / scale) for name, w in right] + [
+            (name, -w / scale) for name, w in others
+        ]
         line = Line(subject, tuple(terms), (right_constant - left_constant) / scale + 0.0)
         if self.take(r"within\b"):
             return replace(line, within=number("within", self.need(_NUMBER)))

@@ -88,7 +88,7 @@ class Line(Rule):
 
     def misses(self, values: Mapping[str, Floats]) -> Column:
         parts = [-values[self.subject], *(weight * values[name] for name, weight in self.terms)]
-        error = FLOAT_ERROR * sum(map(abs, parts))
+        error = FLOAT_ERROR * np.abs(parts).sum(axis=0)
         return np.asarray(abs(sum(parts) + self.intercept) > self.within + error)
 
     def solved_for(self, column: str) -> "Line":
@@ -192,7 +192,7 @@ def filled(variable: Variable) -> Column:
 
 
 def holds_numbers(variable: Variable) -> bool:
-    """Say whether it is continuous, or a category of rising whole numbers, such as a small count."""
+    """Say whether it is continuous, or a category of rising whole numbers, as a count is."""
     known = [state for state in variable.states or () if state is not None]
     whole = [s for s in known if isinstance(s, int) and not isinstance(s, bool)]
     return known == sorted(whole)

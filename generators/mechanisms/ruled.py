@@ -221,7 +221,10 @@ class Bounded(Mechanism):
         decide = self.tie and self.tie.bind(layout)
 
         def step(batch: Batch, draws: Draws, out: Column) -> None:
-            low, high = _tightest(lower, np.fmax, batch, draws), _tightest(upper, np.fmin, batch, draws)
+            low, high = (
+                _tightest(lower, np.fmax, batch, draws),
+                _tightest(upper, np.fmin, batch, draws),
+            )
             free, above = np.isnan(low) & np.isnan(high), low
             if self.nonnegative:
                 low = np.fmax(low, np.fmin(high, 0))
@@ -324,7 +327,9 @@ def _tightest(bounds: list[Step], tighter: Any, batch: Batch, draws: Draws) -> F
 def _fresh(draws: Draws, purpose: str) -> Draws:
     """Return more noise for the same variable and rows, independent of all that it has."""
     message = struct.pack("<3I", *draws.key) + purpose.encode()
-    return draws._replace(key=struct.unpack("<3I", hashlib.blake2b(message, digest_size=12).digest()))
+    return draws._replace(
+        key=struct.unpack("<3I", hashlib.blake2b(message, digest_size=12).digest())
+    )
 
 
 def _on_rows(made: Mechanism, layout: Layout) -> Any:

@@ -147,7 +147,7 @@ def test_fidelity_catches_copied_rows(table, monkeypatch):
 @pytest.mark.parametrize(
     ("rows", "options", "message"),
     [
-        (slice(20), {}, "at least 30 rows"),
+        (slice(19), {}, "at least 20 rows"),
         (slice(100), {"target": "ill"}, "one class"),
         (slice(None), {"target": "illl"}, "Did you mean 'ill'"),
         (slice(None), {"graph": [("age", "pay"), ("pay", "age")]}, "cycle: "),
