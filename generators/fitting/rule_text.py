@@ -61,7 +61,7 @@ class _Reader:
         return self.take(pattern) or self.refuse()
 
     def rule(self) -> Rule:
-        if not self.next_name() and self.take(r"if\b"):
+        if len(self.next_name()) <= len("if") and self.take(r"if\s"):
             condition = self.event()
             self.need(r"then\b")
             return Forces(condition, self.event())
