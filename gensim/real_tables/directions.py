@@ -10,8 +10,10 @@ from causal_gensim.generators.model import Model
 from causal_gensim.metrics.equivalence import cpdag
 from causal_gensim.reports.results import FittedGraph
 
-_MOST_VARIABLES, _MOST_EDGES = 40, 45
+_MOST_VARIABLES, _MOST_EDGES = 40, 70
 """What one picture can show and stay readable."""
+
+_NEAREST_EDGES = 36
 
 Links = Mapping[str, set[str]]
 
@@ -88,7 +90,7 @@ def fitted_graph(model: Model, target: str | None, knowledge: Knowledge) -> Fitt
         for name in waiting:
             if name not in shown:
                 count += len(shown.intersection(near[name]))
-                if count > _MOST_EDGES or len(shown) == _MOST_VARIABLES:
+                if count > _NEAREST_EDGES or len(shown) == _MOST_VARIABLES:
                     break
                 shown.add(name)
                 waiting += near[name]

@@ -7,8 +7,9 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 from scipy import stats
+from scipy.spatial.distance import cdist
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-from sklearn.metrics import pairwise_distances_argmin_min, roc_auc_score
+from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
 from causal_gensim.formats.outputs import check_file, output_file
@@ -30,6 +31,7 @@ MAX_ROWS = 5000
 
 LEAST_DISTANCE_RATIO = 0.9
 _CORRELATED_COLUMNS = 500
+_TARGET_CLASSES = 32  # A forest holds a number for each class at each node.
 _FOREST = {"n_estimators": 100, "min_samples_leaf": 3, "random_state": 0}
 
 
@@ -224,14 +226,12 @@ def _correlation_error(first: Floats, second: Floats) -> float | None:
 def _distances(rows: Floats, known: Floats, nominal: Any) -> Floats:
     """Return Gower's distance to the nearest known row: the mean of rank gaps and mismatches."""
 
-    def spread(cells: Floats) -> Any:
-        parts = [cells[:, ~nominal]]
+    nearest = np.full(len(rows), np.inf)
+    for part in np.split(known, range(MAX_ROWS, len(known), MAX_ROWS)):
+        gaps = cdist(rows.compress(~nominal, 1), part.compress(~nominal, 1), "cityblock")
         for k in np.flatnonzero(nominal):
-            labels = pd.Series(known[:, k]).value_counts().index[:64].to_numpy()
-            parts.append((cells[:, [k]] == labels) / 2)
-        return np.hstack(parts)
-
-    nearest = pairwise_distances_argmin_min(spread(rows), spread(known), metric="manhattan")[1]
+            gaps += np.not_equal.outer(rows[:, k], part[:, k])
+        nearest = np.minimum(nearest, gaps.min(axis=1))
     return np.asarray(nearest / known.shape[1])
 
 
@@ -242,13 +242,16 @@ def _target_score(train: Floats, test: Floats, place: int, nominal: bool) -> flo
     forest = (RandomForestClassifier if nominal else RandomForestRegressor)(
         max_features="sqrt", n_jobs=-1, **_FOREST
     )
-    forest.fit(x, train[:, place]).set_params(n_jobs=1)
+    taught, truth = train[:, place], test[:, place]
+    if nominal and len(classes := pd.Series(truth).value_counts().index) > _TARGET_CLASSES:
+        taught, truth = (classes[:_TARGET_CLASSES].get_indexer(own) + 1 for own in (taught, truth))
+    forest.fit(x, taught).set_params(n_jobs=1)
     if nominal:
-        chances = np.zeros((len(test), int(max(train[:, place].max(), test[:, place].max())) + 1))
+        chances = np.zeros((len(test), int(max(taught.max(), truth.max())) + 1))
         chances[:, forest.classes_.astype(int)] = forest.predict_proba(unseen)
-        measure = multiclass_auc([paired(test[:, place] + 1, own) for own in chances.T])
+        measure = multiclass_auc([paired(truth + 1, own) for own in chances.T])
     else:
-        measure = r_squared(paired(test[:, place], forest.predict(unseen)))
+        measure = r_squared(paired(truth, forest.predict(unseen)))
     return measure.value if measure else None
 
 
