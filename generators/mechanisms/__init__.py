@@ -20,6 +20,7 @@ __all__ = [
     "grouped",
     "recorded",
     "renamed",
+    "ruled",
     "table",
     "tree",
 ]
