@@ -11,12 +11,16 @@ from scipy.spatial.distance import cdist
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
+from threadpoolctl import threadpool_limits
 
 from causal_gensim.formats.outputs import check_file, output_file
 from causal_gensim.formats.tables import RealTable, load_table
 from causal_gensim.formats.text import PathLike, as_path, write_text
 from causal_gensim.generators.engine import in_order, thread_count
 from causal_gensim.generators.fitting.learning import MIN_ROWS
+from causal_gensim.generators.fitting.rule_plans import table_rules
+from causal_gensim.generators.fitting.rules import Rule
+from causal_gensim.generators.mechanisms.base import sequence
 from causal_gensim.generators.model import Model
 from causal_gensim.metrics.predictions import multiclass_auc, paired, r_squared
 from causal_gensim.noise.errors import GensimError, ModelError, hushed
@@ -24,7 +28,7 @@ from causal_gensim.noise.records import Floats
 from causal_gensim.noise.streams import Stream
 from causal_gensim.real_tables.directions import fitted_graph
 from causal_gensim.real_tables.fitting import fit_table, knowledge_of
-from causal_gensim.reports.results import Fidelity, FittedGraph
+from causal_gensim.reports.results import BrokenRules, Fidelity, FittedGraph
 
 MAX_ROWS = 5000
 """Of each kind, in the comparisons; the fit itself sees a whole half."""
@@ -114,6 +118,10 @@ def compare(table: RealTable, seed: int | None, options: dict[str, Any]) -> Fide
         order = order[np.argsort(_coded(frame, frame[[target]])[order, 0], kind="stable")]
     seen, held = (frame.iloc[rng.permutation(order[k::2])] for k in (0, 1))
     size = min(len(held), MAX_ROWS)
+    with threadpool_limits(1):
+        rules = table_rules(frame, rules=options.get("rules"))  # Dropped ones are reported too.
+        if dropped := options.get("drop_rules"):
+            table_rules(frame, rules=options.get("rules"), drop_rules=dropped)  # Refuses a slip.
     model = _fit_part(table._replace(frame=seen), stream.seed, options)
     drawn = _drawn(model, seen, size, stream.seed)
 
@@ -139,6 +147,8 @@ def compare(table: RealTable, seed: int | None, options: dict[str, Any]) -> Fide
         for key, value in figures.items():
             # A release stores these, and the last bits of a sum differ between processors.
             report.setdefault(key, {})[name] = None if value is None else round(value, 6)
+    if rules:
+        report["broken_rules"] = _broken_rules(rules, model.sample(size, seed=stream.seed))
     nature = _drawn(model, seen, len(seen) + size, int(rng.integers(2**62)))
     report["detection"]["floor"] = _floor(
         table._replace(frame=nature), size, int(rng.integers(2**62)), options
@@ -146,12 +156,33 @@ def compare(table: RealTable, seed: int | None, options: dict[str, Any]) -> Fide
     return cast("Fidelity", report | {"verdict": _verdict(report)})
 
 
+def _broken_rules(rules: Sequence[Rule], drawn: pd.DataFrame) -> BrokenRules:
+    marks = {rule.text: rule.broken(drawn) for rule in rules}
+    return {
+        "simulated": round(float(np.any(list(marks.values()), axis=0).mean()), 6),
+        "real": 0.0,
+        "each": {text: round(float(broken.mean()), 6) for text, broken in marks.items()},
+    }
+
+
 def _fit_part(part: RealTable, seed: int, options: dict[str, Any]) -> Model:
     """Fit some of a table's rows, in which a column may be empty and the target constant."""
     frame, target = part.frame, part.target
     empty = {n: 0.0 for n, cells in frame.items() if cells.dtype == float and cells.isna().all()}
     aim = target if target is not None and frame[target].nunique() > 1 else None
+    if dropped := options.get("drop_rules"):
+        found = [text for text in sequence("drop_rules", dropped) if _shows_rule(frame, text)]
+        options = options | {"drop_rules": found}
     return fit_table(part._replace(frame=frame.fillna(empty), target=aim), seed=seed, **options)
+
+
+def _shows_rule(frame: pd.DataFrame, text: str) -> bool:
+    """Say whether a rule is found in these rows. Only such a rule can be dropped."""
+    try:
+        table_rules(frame, drop_rules=[text])
+    except GensimError:
+        return False
+    return True
 
 
 def _drawn(model: Model, fitted: pd.DataFrame, size: int, seed: int) -> pd.DataFrame:

@@ -147,3 +147,13 @@ def test_a_release_keeps_its_tiers_and_shows_its_graph(chain, tmp_path):
     assert sorted(stored["graph"]["directed"]) == [["b", "a"], ["c", "b"], ["d", "c"]]
     assert 0.2 < cg.audit(release)["fidelity"]["detection"]["floor"] < 0.8
     assert "The fitted graph" in (release.path / "private/report.html").read_text()
+
+
+def test_fidelity_counts_the_drawn_rows_that_break_each_rule():
+    first, second = np.random.default_rng(0).integers(1000, size=(2, 200))
+    table = pd.DataFrame({"first": first, "second": second, "total": first + second})
+    kept = cg.fidelity(table, seed=0)["broken_rules"]
+    assert kept == {"simulated": 0, "real": 0, "each": {"total = first + second": 0}}
+    dropped = cg.fidelity(table, seed=0, drop_rules=list(kept["each"]))
+    assert dropped["broken_rules"]["each"]["total = first + second"] > 0.5
+    assert dropped["detection"]["floor"] is not None
