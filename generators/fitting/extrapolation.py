@@ -17,7 +17,7 @@ from causal_gensim.noise.streams import Stream
 _LEAST_ROWS = 20
 _AGREEMENT = 4.0  # Standard errors within which the slopes of two windows count as one.
 _SIGNIFICANT = 3.0  # Standard errors under which a slope counts as none.
-_ANCHOR_ROWS = 1024
+_ANCHOR_ROWS = 512
 _FAR = 1000  # In ranges of the parent: where a softmax's input at last levels off.
 
 
@@ -111,7 +111,7 @@ def value_trends(
     """
     if not (slopes := list(end_slopes(child.values, parents))):
         return []
-    size = min(_ANCHOR_ROWS, 4 * len(child.values))
+    size = min(_ANCHOR_ROWS, 2 * len(child.values))
     rows = np.array([s.rows[np.arange(size) * len(s.rows) // size] for s in slopes])
     trial = PilotSample(rows.size, stream)
     for parent in parents:

@@ -7,6 +7,7 @@ from typing import Any, final
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from causal_gensim.generators.fitting import quantiles
 from causal_gensim.generators.layout import Column, States
 from causal_gensim.noise.curves import Curve
 from causal_gensim.noise.records import Floats
@@ -15,8 +16,6 @@ MAX_BINS = 32
 _MAX_DUMMIES = 7
 _KNOT_LEVELS = np.array([0, *ndtr(np.linspace(-2, 2, 5)), 1 - 1e-9])
 _TAIL_ROWS = 8
-_TAIL_KNOTS = np.array([[0.6, 0.5], [0.22, 1.5], [0.0, 3.5]])
-"""An exponential tail in three pieces: the share of it that lies past each distance."""
 
 
 def coded(column: Any) -> tuple[Column, States | None]:
@@ -190,52 +189,22 @@ class Variable:
         """Return the curve that gives the sorted sample `latents` this variable's marginal.
 
         Where nearly every value recurs, as in heaped amounts, it gives only the real values.
-        Otherwise it runs smoothly between a few quantiles, and keeps only the spikes exactly.
+        Otherwise it is smooth, and keeps only the values that recur exactly.
         With `tails`, it passes each end of the real values as often as a new real value would.
         """
-        size, shares = int(self.counts.sum()), self.counts / self.counts.sum()
-        steps = np.count_nonzero(self.counts == 1) < 0.1 * size or len(self.distinct) < 3
+        size = int(self.counts.sum())
+        steps = bool(np.count_nonzero(self.counts == 1) < 0.1 * size or len(self.distinct) < 3)
         if steps:
-            levels, heights = (
-                np.append(self.ends - shares, 1),
-                self.distinct[[*range(len(shares)), -1]],
-            )
+            law = quantiles.stepped(self.distinct, self.counts)
         else:
-            reach = ndtri(1 - 1.5 / size)
-            grid = ndtr(np.linspace(-reach, reach, int(np.clip(math.sqrt(size) * 2, 7, 64))))
-            spikes = np.flatnonzero(self.counts >= max(0.03 * size, 4))
-            plain = np.setdiff1d(np.searchsorted(self.ends, grid), spikes)
-            beside = np.setdiff1d([*(spikes - 1), *(spikes + 1)], [-1, len(shares), *spikes])
-            plain = np.union1d(plain, beside).astype(np.int64)
-            places = np.concatenate([[0], plain, spikes, spikes, [-1]])
-            middles, starts = (self.ends - shares / 2)[plain], (self.ends - shares)[spikes]
-            levels = np.concatenate([[0], middles, starts, self.ends[spikes], [1]])
-            order = np.lexsort((self.distinct[places], levels.round(12)))
-            levels, heights = levels[order], self.distinct[places][order]
+            law = quantiles.smoothed(self.distinct, self.counts, self.decimals)
         if tails:
-            levels, heights = self._with_tails(levels, heights, steps=bool(steps))
+            law = quantiles.with_tails(law, size, self.tail_scales, self.bounds, steps=steps)
+        levels, heights = law
         x = np.interp(levels, np.linspace(0, 1, len(latents)), latents).round(7)
         # Knots must rise, also across a jump.
         return Curve(
-            (np.maximum.accumulate(x) + 1e-9 * np.arange(len(x))).round(9), heights, bool(steps)
-        )
-
-    def _with_tails(self, levels: Floats, heights: Floats, *, steps: bool) -> tuple[Floats, Floats]:
-        """Add an exponential tail to each end of a quantile function, short of any bound."""
-        size, (shares, distances) = int(self.counts.sum()), _TAIL_KNOTS.T
-        outside, tails = 1 / (size + 1), []
-        for end, scale, bound in zip(heights[[0, -1]], self.tail_scales, self.bounds, strict=True):
-            tail = scale * distances
-            if bound is not None and scale > 0:
-                tail *= abs(bound - end) / (tail + abs(bound - end))
-            tails.append(tail)
-        inner = ((levels * size + 0.5) * outside).clip(outside, 1 - outside)
-        lower, upper = heights[0] - tails[0][::-1], heights[-1] + tails[1]
-        # A step holds its height up to the next knot, so the upper tail's steps start a knot early.
-        above = np.append(1 - 1e-6, shares[:-1]) if steps else shares
-        return (
-            np.concatenate([outside * shares[::-1], inner, 1 - outside * above]),
-            np.concatenate([lower, heights, upper]),
+            (np.maximum.accumulate(x) + 1e-9 * np.arange(len(x))).round(9), heights, steps
         )
 
 
