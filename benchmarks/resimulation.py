@@ -47,32 +47,57 @@ def halves(table, seed):
     return shuffled[: len(table) // 2], shuffled[len(table) // 2 :]
 
 
+def range_detection(seen, drawn, held):
+    """The AUC, in the better direction, of the number of a row's cells outside the fitted range."""
+    fitted, cells = seen.select_dtypes("number"), pd.concat([drawn, held], ignore_index=True)
+    outside = (cells[fitted.columns] < fitted.min()) | (cells[fitted.columns] > fitted.max())
+    auc = roc_auc_score(np.repeat([0, 1], [len(drawn), len(held)]), outside.sum(axis=1))
+    return max(auc, 1 - auc)
+
+
+def copied(seen, other):
+    """The share of rows that equal a fitted row."""
+    fitted, rows = as_numbers(seen, other)
+    known = set(map(tuple, fitted))
+    return np.mean([tuple(cells) in known for cells in rows])
+
+
+def floor(nature, rows, target, seed):
+    """What a refit scores when nature is a fitted model, so that only its estimates are wrong."""
+    seen, held = halves(nature.sample(rows, seed=100 + seed), seed)
+    return detection(cg.fit(seen, target=target, seed=seed).sample(len(held), seed=200 + seed), held)
+
+
 def likeness():
-    header("Table", "Detection", "Real against real", "Fit, seconds", "Million cells a second")
+    header("Table", "Detection", "Floor", "Real against real", "By range", "Copied", "Real copies")
     for name, table, target in real_tables():
         scores = []
         for seed in range(3):
             seen, held = halves(table, seed)
-            drawn = cg.fit(seen, target=target, seed=seed).sample(len(held), seed=seed)
-            scores.append((detection(drawn, held), detection(seen, held)))
-        start = time.perf_counter()
+            model = cg.fit(seen, target=target, seed=seed)
+            drawn = model.sample(len(held), seed=seed)
+            scores.append(
+                (
+                    detection(drawn, held),
+                    floor(model, len(table), target, seed),
+                    detection(seen, held),
+                    range_detection(seen, drawn, held),
+                    copied(seen, drawn),
+                    copied(seen, held),
+                )
+            )
+        row(name, *(f"{s:.3f}" for s in np.mean(scores, axis=0)))
+
+
+def speed():
+    header("Table", "Fit, seconds", "Million cells a second")
+    for name, table, target in real_tables():
+        cg.fit(table.iloc[:, -8:].sample(100, random_state=0), seed=0)  # Loads the kernels.
+        start = time.process_time()
         model = cg.fit(table, target=target, seed=0)
-        seconds, rows = time.perf_counter() - start, min(10**6, 3 * 10**7 // table.shape[1])
+        seconds, rows = time.process_time() - start, min(10**6, 3 * 10**7 // table.shape[1])
         (sampling,) = best_times(lambda m=model, n=rows: m.sample(n, seed=0, workers=1), repeats=3)
-        speed = rows * table.shape[1] / sampling / 1e6
-        row(name, *(f"{s:.3f}" for s in np.mean(scores, axis=0)), f"{seconds:.1f}", f"{speed:.0f}")
-
-
-def floor():
-    """What detection an all but perfect fit would get, when nature is a known Gaussian model."""
-    header("1,000 columns, only their means and spreads fitted", "Detection")
-    nature = cg.random_model(1000, n_edges=1000, seed=0)
-    for rows in (90, 250):
-        scores = []
-        for seed in range(3):
-            seen, held, fresh = (nature.sample(rows, seed=seed, start=k * rows) for k in range(3))
-            scores.append(detection(fresh * seen.std() + seen.mean(), held))
-        row(f"on {rows} rows", f"{np.mean(scores):.3f}")
+        row(name, f"{seconds:.1f}", f"{rows * table.shape[1] / sampling / 1e6:.0f}")
 
 
 def recovery():
@@ -111,7 +136,7 @@ if __name__ == "__main__":
     parts = {
         "wide": wide,
         "likeness": likeness,
-        "floor": floor,
+        "speed": speed,
         "recovery": recovery,
         "transfer": transfer,
     }

@@ -183,3 +183,12 @@ def test_resim_builds_anywhere_and_rebuilds_without_the_table(gensim, table):
     in_blanket = release.columns["variable"].isin(release.model.markov_blanket("ill"))
     assert release.blanket(0) == list(release.columns.index[in_blanket])
     assert list(release.columns["variable"][release.blanket(0)]).count("kind") == 3
+
+
+def test_round_amounts_stay_round_among_others():
+    rng = np.random.default_rng(0)
+    amounts = rng.lognormal(8, 0.5, 20_000).round()
+    amounts = np.where(rng.random(len(amounts)) < 0.5, amounts.round(-2), amounts)
+    drawn = cg.fit(pd.DataFrame({"price": amounts[:4000]}), seed=0).sample(1000, seed=0)["price"]
+    assert share_fits(drawn % 100 == 0, (amounts[:4000] % 100 == 0).mean())
+    assert stats.ks_2samp(drawn, amounts[4000:]).pvalue > ALARM
