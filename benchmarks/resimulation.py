@@ -65,7 +65,9 @@ def copied(seen, other):
 def floor(nature, rows, target, seed):
     """What a refit scores when nature is a fitted model, so that only its estimates are wrong."""
     seen, held = halves(nature.sample(rows, seed=100 + seed), seed)
-    return detection(cg.fit(seen, target=target, seed=seed).sample(len(held), seed=200 + seed), held)
+    return detection(
+        cg.fit(seen, target=target, seed=seed).sample(len(held), seed=200 + seed), held
+    )
 
 
 def likeness():

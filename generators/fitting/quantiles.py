@@ -72,7 +72,7 @@ def _heaps(values: Floats, counts: Column, decimals: int | None) -> Floats:
 
 
 def _expected_counts(counts: Column) -> Floats:
-    """Return the counts to expect in a new sample: Good and Turing's estimate, as a straight line."""
+    """Return the counts to expect in a new sample: the Good-Turing estimate, as a line."""
     total, offsets = counts[counts > 1].sum(), counts - counts.mean()
     covariance = (counts * (counts - 1)).sum() - total * counts.mean()
     slope = np.clip(covariance / max((offsets**2).sum(), 1), 0, 1)

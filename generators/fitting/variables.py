@@ -203,9 +203,7 @@ class Variable:
         levels, heights = law
         x = np.interp(levels, np.linspace(0, 1, len(latents)), latents).round(7)
         # Knots must rise, also across a jump.
-        return Curve(
-            (np.maximum.accumulate(x) + 1e-9 * np.arange(len(x))).round(9), heights, steps
-        )
+        return Curve((np.maximum.accumulate(x) + 1e-9 * np.arange(len(x))).round(9), heights, steps)
 
 
 def _piled(counts: Column) -> bool:

@@ -121,9 +121,9 @@ def test_the_commands_warn_once(line, gensim):
     sampled = gensim("sample", "m.json", "--do", "x=3", "-n", "5", "-o", "rows.csv")
     assert sampled.err.count("outside its fitted range") == 1
     Path("r.yaml").write_text("name: r\nmodel: m.json\ntarget: y\ntest_sets: [{clamps: {x: 3}}]\n")
-    built = gensim("build", "r.yaml")
+    built = gensim("build", "r.yaml", "-o", "r")
     assert built.err.count("outside its fitted range") == 1, built.err
-    assert gensim("verify", "datasets_out/r").status == 0
+    assert gensim("verify", "r").status == 0
 
 
 @pytest.mark.parametrize(
