@@ -13,16 +13,17 @@ from causal_gensim.generators.fitting.rules import Event, Line, as_numbers, fill
 from causal_gensim.generators.fitting.variables import Variable
 from causal_gensim.generators.layout import Column
 from causal_gensim.generators.mechanisms.base import Mechanism
+from causal_gensim.generators.mechanisms.bounded import Bounded
 from causal_gensim.generators.mechanisms.clamps import Constant
 from causal_gensim.generators.mechanisms.continuous import Linear
 from causal_gensim.generators.mechanisms.grouped import Grouped
 from causal_gensim.generators.mechanisms.recorded import Recorded
-from causal_gensim.generators.mechanisms.ruled import Bounded, Cases, Counted, Sum
 from causal_gensim.generators.pilot_samples import PilotSample
+from causal_gensim.generators.mechanisms.ruled import Cases, Counted, Sum
 from causal_gensim.noise.distributions import Normal
 from causal_gensim.noise.records import Floats
 
-_ATTEMPTS = 6
+_ATTEMPTS = 4
 _LEAST_ROWS = 20  # With fewer, a branch gets no parents.
 _LEAST_TRIAL = 64
 _FINE_DECIMALS = 9  # Removes the error of binary fractions, and keeps a line exact under clamps.

@@ -13,6 +13,7 @@ from causal_gensim.generators.mechanisms import (
 )
 
 __all__ = [
+    "bounded",
     "clamps",
     "continuous",
     "discrete",

@@ -1,10 +1,7 @@
-"""Mechanisms that keep a rule in every row: an exact sum, a special case, or bounds."""
+"""Mechanisms that keep a rule in every row: an exact sum, or a special case."""
 
-import hashlib
-import struct
 from collections.abc import Mapping
 from dataclasses import KW_ONLY
-from functools import reduce
 from types import MappingProxyType
 from typing import Any, final
 
@@ -21,8 +18,11 @@ from causal_gensim.generators.mechanisms.base import (
     variable_name,
 )
 from causal_gensim.noise.errors import ModelError, match
-from causal_gensim.noise.records import Floats, flag, number, record, whole
-from causal_gensim.noise.streams import Draws, Scattered
+from causal_gensim.noise.lazy import kernels
+from causal_gensim.noise.records import flag, number, record
+from causal_gensim.noise.streams import Draws
+
+_KERNELS = "generators.mechanisms._rule_kernels"
 
 
 @final
@@ -126,19 +126,19 @@ class Cases(Mechanism):
             if chosen is not None:
                 special = chosen.take(column)
             else:
-                special = np.isin(column, values)
-                if None in self.when:
-                    special |= np.isnan(column)
+                special = np.isnan(column) if None in self.when else np.zeros(len(out), np.bool_)
+                for value in values:
+                    special |= column == value
             other = np.empty_like(out)
             first(batch, draws, other)  # A row takes one branch, so both can use its noise.
             second(batch, draws, out)
-            np.putmask(out, special, other)
+            kernels(_KERNELS).choose(special, other, out)
 
         return step
 
     def _branch(self, made: Mechanism, layout: Layout) -> Step:
         draw = made.bind(layout)
-        if made.states == self.states:
+        if made.states == (self.states and self.states[: len(made.states or ())]):
             return draw
         place = {state: code for code, state in enumerate(self.states or ())}
         codes = np.array([place[state] for state in made.states or ()], layout.code_type)
@@ -148,126 +148,6 @@ class Cases(Mechanism):
             out[:] = codes.take(out)
 
         return step
-
-
-@final
-@record("bounded")
-class Bounded(Mechanism):
-    """A value that is at least each of `lower` and at most each of `upper`.
-
-    Parameters
-    ----------
-    lower, upper
-        Sums of parents. One that is missing is no bound.
-    mechanism
-        It is drawn up to `attempts` times with new noise, until it is strictly inside them.
-    distance
-        Where that fails, how far the value is from the lower bound, or else from the upper one.
-        With bounds on both sides, it is a share of the way down from the upper one.
-    tie
-        Where this is in its second state, the distance is 0 and nothing else is tried.
-    nonnegative
-        Makes 0 a lower bound, unless an upper bound is below it.
-    decimals
-        Places to round to, without crossing a bound.
-    """
-
-    mechanism: Mechanism
-    _: KW_ONLY
-    lower: tuple[Sum, ...] = ()
-    upper: tuple[Sum, ...] = ()
-    distance: Mechanism
-    attempts: int = 0
-    tie: Mechanism | None = None
-    nonnegative: bool = False
-    decimals: int | None = None
-
-    def __post_init__(self) -> None:
-        self._set(
-            mechanism=continuous_part("mechanism", self.mechanism),
-            lower=tuple(map(Sum.read, ordered("lower", self.lower))),
-            upper=tuple(map(Sum.read, ordered("upper", self.upper))),
-            distance=continuous_part("distance", self.distance),
-            attempts=whole("attempts", self.attempts, 0, 100),
-            tie=None if self.tie is None else Mechanism.read(self.tie),
-            nonnegative=flag("nonnegative", self.nonnegative),
-            decimals=None if self.decimals is None else whole("decimals", self.decimals, 0, 15),
-        )
-        if not (self.lower or self.upper):
-            raise ModelError("give a lower or an upper bound.")
-        if self.tie is not None and len(self.tie.states or ()) != 2:
-            raise ModelError("tie must be a mechanism with two states.")
-
-    @property
-    def parents(self) -> tuple[str, ...]:
-        parts = (*self.lower, *self.upper, self.mechanism, self.distance, self.tie)
-        return tuple(dict.fromkeys(parent for part in parts if part for parent in part.parents))
-
-    @property
-    def states(self) -> None:
-        return None
-
-    @property
-    def whole(self) -> bool:
-        return self.decimals == 0
-
-    @property
-    def gaps(self) -> bool:
-        return self.mechanism.gaps or self.distance.gaps
-
-    def bind(self, layout: Layout) -> Step:
-        lower, upper = ([bound.bind(layout) for bound in side] for side in (self.lower, self.upper))
-        draw, measure = _on_rows(self.mechanism, layout), _on_rows(self.distance, layout)
-        decide = self.tie and self.tie.bind(layout)
-
-        def step(batch: Batch, draws: Draws, out: Column) -> None:
-            low, high = (
-                _tightest(lower, np.fmax, batch, draws),
-                _tightest(upper, np.fmin, batch, draws),
-            )
-            free, above = np.isnan(low) & np.isnan(high), low
-            if self.nonnegative:
-                low = np.fmax(low, np.fmin(high, 0))
-            out[:] = high if self.upper else low
-            settled = free.copy()
-            if decide:
-                tied = np.empty(batch.size, np.int8)
-                decide(batch, _fresh(draws, "tie"), tied)
-                settled |= tied.view(np.bool_) & ~np.isnan(out)
-            if len(rows := np.flatnonzero(free)):
-                out[rows] = draw(batch, draws, rows)
-            rows = np.flatnonzero(~settled)
-            for attempt in range(self.attempts):
-                if len(rows):
-                    out[rows] = values = draw(batch, _fresh(draws, str(attempt)), rows)
-                    outside = (values <= above[rows]) | (values >= high[rows])
-                    rows = rows[outside | (values < low[rows])]
-            if len(rows):
-                distance = measure(batch, _fresh(draws, "distance"), rows)
-                out[rows] = self._placed(distance, low[rows], high[rows])
-            self._round(out, low, high)
-
-        return step
-
-    def _placed(self, distance: Floats, low: Floats, high: Floats) -> Floats:
-        distance = np.maximum(distance, 0)
-        if not self.upper:
-            return np.asarray(low + distance)
-        if not (self.lower or self.nonnegative):
-            return np.asarray(high - distance)
-        placed = high - np.minimum(distance, 1) * (high - low)
-        return np.where(np.isnan(placed), np.fmax(low, high), placed)
-
-    def _round(self, out: Floats, low: Floats, high: Floats) -> None:
-        if self.decimals is None:
-            np.putmask(out, out < low, low)
-            np.putmask(out, out > high, high)
-            return
-        per_unit = float(10**self.decimals)
-        units = np.rint(out * per_unit)
-        units[units / per_unit < low] += 1
-        units[units / per_unit > high] -= 1
-        out[:] = units / per_unit + 0.0
 
 
 @final
@@ -308,49 +188,6 @@ class Counted(Mechanism):
         def step(batch: Batch, draws: Draws, out: Column) -> None:
             values = np.empty(batch.size)
             start(batch, draws, values)
-            out[:] = np.searchsorted(cuts, values)
-            if None in self.states:
-                out[np.isnan(values)] = len(counts)
+            kernels(_KERNELS).count_cuts(values, cuts, out)
 
         return step
-
-
-def _tightest(bounds: list[Step], tighter: Any, batch: Batch, draws: Draws) -> Floats:
-    if not bounds:
-        return np.full(batch.size, np.nan)
-    values = np.empty((len(bounds), batch.size))
-    for bound, row in zip(bounds, values, strict=True):
-        bound(batch, draws, row)
-    return np.asarray(reduce(tighter, values))
-
-
-def _fresh(draws: Draws, purpose: str) -> Draws:
-    """Return more noise for the same variable and rows, independent of all that it has."""
-    message = struct.pack("<3I", *draws.key) + purpose.encode()
-    return draws._replace(
-        key=struct.unpack("<3I", hashlib.blake2b(message, digest_size=12).digest())
-    )
-
-
-def _on_rows(made: Mechanism, layout: Layout) -> Any:
-    """Return a function that draws a continuous mechanism in just some rows of a batch."""
-    own = Layout({parent: layout.states[parent] for parent in made.parents}, gaps=layout.gaps)
-    own.code_type = layout.code_type
-    on_all, on_some = made.bind(layout), made.bind(own)
-
-    def draw(batch: Batch, draws: Draws, rows: Column) -> Floats:
-        if 3 * len(rows) > batch.size:  # Quicker than gathering the rows, and the same values.
-            out = np.empty(batch.size)
-            on_all(batch, draws, out)
-            return out[rows]
-        part, out = own.allocate(len(rows)), np.empty(len(rows))
-        for parent in made.parents:
-            part.column(parent)[:] = batch.column(parent)[rows]
-        if isinstance(draws.place, Scattered):
-            place = Scattered(draws.place.rows[rows], draws.place.attempts[rows])
-        else:
-            place = Scattered(draws.place + rows, np.zeros_like(rows))
-        on_some(part, draws._replace(place=place, size=len(rows)), out)
-        return out
-
-    return draw
