@@ -43,11 +43,19 @@ def rounding_allowance(line: Line, variables: Mapping[str, Variable]) -> float:
     """Return how far rounding each column to its decimal places can make an exact line miss."""
     weights = {line.subject: 1.0, **dict(line.terms)}
     places = {name: variables[name].decimals for name in weights}
-    most = sum(abs(weights[n]) * 10.0**-d / 2 for n, d in places.items() if d is not None)
-    if len(set(places.values())) == 1 and all(abs(w) == 1 for w in weights.values()):
+    most = sum(abs(weight) * _step(variables[name]) / 2 for name, weight in weights.items())
+    alike = places[line.subject] is not None and len(set(places.values())) == 1
+    if alike and all(abs(w) == 1 for w in weights.values()):
         # The misses are whole steps, and the largest of them needs every error to be a half.
         most = (len(weights) - 1) // 2 * 2 * most / len(weights)
     return float(f"{most:.6g}")
+
+
+def _step(variable: Variable) -> float:
+    """Return the last decimal place, or else the precision of a single-precision number."""
+    if variable.decimals is None:
+        return float(2e-7 * abs(variable.distinct[[0, -1]]).max())
+    return 10.0**-variable.decimals
 
 
 def _groups(numeric: Sequence[Variable]) -> Iterator[list[Variable]]:
@@ -62,8 +70,21 @@ def _groups(numeric: Sequence[Variable]) -> Iterator[list[Variable]]:
             yield group
     yield from _runs(sorted(numeric, key=lambda v: -v.known.sum()), numeric, only_first=True)
     yield from _runs(numeric, numeric)
+    if len(patterns) > 1 and len(numeric) <= _width(everywhere):
+        yield from _neighbourhoods(numeric)
     if len(numeric) > _width(everywhere):  # Columns on one line have the same profile.
         yield from _runs(sorted(numeric, key=_profile), numeric)
+
+
+def _neighbourhoods(numeric: Sequence[Variable]) -> Iterator[list[Variable]]:
+    """Yield each column with those of the largest partial correlation, with gaps at the mean."""
+    scores = [(v.values - np.nanmean(v.values)) / np.nanstd(v.values) for v in numeric]
+    cells = np.nan_to_num(scores)
+    inverse = np.linalg.inv(cells @ cells.T / cells.shape[1] + 0.01 * np.eye(len(cells)))
+    for row in abs(inverse / np.sqrt(inverse.diagonal())).round(6):
+        group = [numeric[k] for k in np.sort(np.argsort(-row, kind="stable")[:6])]
+        if len(group) <= _width(np.all([v.known for v in group], axis=0)):
+            yield group
 
 
 def _width(rows: Column) -> int:
@@ -112,8 +133,7 @@ def _dependent_sets(group: Sequence[Variable]) -> Iterator[list[Variable]]:
     for k in np.flatnonzero(lengths).tolist():
         if left[k, k] < _UNEXPLAINED:
             needed = _needed(gram, basis, k, cells.shape[1])
-            places = [group[j].decimals for j in (*needed, k)]
-            steps = [0 if d is None else 10.0**-d for d in places]
+            steps = [_step(group[j]) for j in (*needed, k)]
             weights = np.append(np.linalg.solve(gram[np.ix_(needed, needed)], gram[needed, k]), 1)
             rounding = np.square(weights * steps / lengths[[*needed, k]]).sum() * cells.shape[1] / 4
             if 0 < len(needed) <= _MOST_TERMS and left[k, k] < rounding + 1e-9:
@@ -173,9 +193,12 @@ def _line(members: Sequence[Variable], variables: Mapping[str, Variable]) -> Lin
     # A total is alone on its side of the equation.
     alone = [k for k, w in enumerate(weights) if np.count_nonzero(weights * w > 0) == 1]
     subjects = alone[::-1] or [len(members) - 1]
+    signed = [k for k, v in enumerate(members) if v.distinct[0] < 0]
+    if len(signed) == 1 and len(members) > 2 and signed != alone:  # A difference of amounts.
+        subjects = signed
     values = {v.name: v.values for v in members}
     for exact in (True, False):
-        for digits in range(1, 13 if exact else 8):
+        for digits in range(1, 14 if exact else 8):
             for k in subjects:
                 terms = tuple(
                     (v.name, float(f"{-weight / weights[k]:.{digits}g}"))
@@ -208,9 +231,9 @@ def _evidence(line: Line, variables: Mapping[str, Variable]) -> float:
     Two columns must vary for the line to say anything, so the second best column counts.
     """
     rows = np.all([variables[name].known for name in line.columns], axis=0)
-    # A repeated row is no new evidence.
+    # Some line passes through any few rows, however often they are repeated.
     count = np.unique([variables[name].values[rows] for name in line.columns], axis=1).shape[1]
-    if count <= len(line.columns):
+    if count <= len(line.columns) and any(abs(weight) != 1 for _, weight in line.terms):
         return 0.0
     shares = []
     for name, weight in ((line.subject, 1.0), *line.terms):

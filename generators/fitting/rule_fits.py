@@ -9,7 +9,7 @@ import numpy as np
 
 from causal_gensim.generators.fitting.choice import Options, fit_mechanism
 from causal_gensim.generators.fitting.rule_plans import Plan
-from causal_gensim.generators.fitting.rules import Event, Line, as_numbers, filled
+from causal_gensim.generators.fitting.rules import Event, Line, as_category, as_numbers, filled
 from causal_gensim.generators.fitting.variables import Variable
 from causal_gensim.generators.layout import Column
 from causal_gensim.generators.mechanisms.base import Mechanism
@@ -18,8 +18,8 @@ from causal_gensim.generators.mechanisms.clamps import Constant
 from causal_gensim.generators.mechanisms.continuous import Linear
 from causal_gensim.generators.mechanisms.grouped import Grouped
 from causal_gensim.generators.mechanisms.recorded import Recorded
-from causal_gensim.generators.pilot_samples import PilotSample
 from causal_gensim.generators.mechanisms.ruled import Cases, Counted, Sum
+from causal_gensim.generators.pilot_samples import PilotSample
 from causal_gensim.noise.distributions import Normal
 from causal_gensim.noise.records import Floats
 
@@ -131,7 +131,10 @@ class RuleFit:
         numbers = [line.intercept, *made.weights.values()]
         terms = (Variable(name, as_numbers(self.variables[name]), None) for name in made.parents)
         whole = all(n.is_integer() for n in numbers) and all(v.decimals == 0 for v in terms)
-        return Recorded(made, decimals=decimals if whole or line.within else _FINE_DECIMALS)
+        if whole or line.within:
+            return Recorded(made, decimals=decimals)
+        plain = all(weight.is_integer() for weight in made.weights.values())
+        return Recorded(made, decimals=_FINE_DECIMALS if plain else 12)
 
     def _lookup(self, known: Column, decimals: int | None) -> Mechanism:
         cause, values = self.variables[self.plan.grouped_by[self.name]], self.child.values
@@ -143,15 +146,17 @@ class RuleFit:
         return Recorded(made, decimals=0) if decimals == 0 else made
 
     def _groups(self, rows: Column) -> Mechanism:
-        cause, states = self.variables[self.plan.grouped_by[self.name]], self.child.states or ()
+        parent, states = self.variables[self.plan.grouped_by[self.name]], self.child.states or ()
+        cause = as_category(parent)
+        labels = cause.states or ()
         unseen = ~np.isin(cause.values, cause.values[rows])
         pairs = np.array([cause.values, self.child.values])[:, rows | unseen]
         (codes, members), counts = np.unique(pairs, axis=1, return_counts=True)
         groups, starts = np.unique(codes, return_index=True)
         return Grouped(
-            cause.name,
+            parent.name if parent.states else Counted(Sum({parent.name: 1}), states=labels),
             states=states,
-            groups=tuple((cause.states or ())[code] for code in groups),
+            groups=tuple(labels[code] for code in groups),
             members=np.split(members, starts[1:]),
             weights=np.split(counts, starts[1:]),
         )

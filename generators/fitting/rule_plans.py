@@ -215,7 +215,9 @@ class Plan:
             return True
         # Backward, a town is drawn among the towns of its region.
         cause, effect = rule.columns[::-1] if backward else rule.columns
-        if self.variables[cause].states is None or not self._may_determine([cause], effect):
+        if backward and not all(self.variables[name].states for name in rule.columns):
+            return False
+        if not self._may_determine([cause], effect):
             return False
         self._add([cause], effect)
         self.grouped_by[effect] = cause

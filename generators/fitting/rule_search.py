@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln, log_ndtr, ndtri
+from scipy.special import gammaln, log_ndtr, ndtr, ndtri
 from scipy.stats import rankdata
 
 from causal_gensim.generators.fitting.line_search import find_lines
@@ -18,7 +18,9 @@ from causal_gensim.generators.fitting.rules import (
     Forces,
     Order,
     Rule,
+    as_category,
     as_numbers,
+    can_group,
     filled,
     holds_numbers,
 )
@@ -105,21 +107,30 @@ def _order_is_sure(low: Floats, high: Floats, needed: float) -> bool:
         return False
     if np.ptp(low) == 0 or np.ptp(high) == 0:
         return False
-    # Correlated: a Gaussian copula with the same marginals. Ties weaken a measured correlation,
-    # and so does chance, so it is taken two standard errors higher.
-    x, y = (ndtri(rankdata(values) / (size + 1)) for values in (low, high))
-    x, y = x - x.mean(), y - y.mean()
-    correlation = float((x * y).sum() / math.sqrt((x * x).sum() * (y * y).sum()))
-    correlation = math.tanh(math.atanh(np.clip(correlation, 0, 1 - 1e-9)) + 2 / math.sqrt(size))
+    # Correlated: a Gaussian copula with the same marginals.
+    x = _scores(low)
+    correlation = _correlation(x, _scores(high))
     limits = ndtri(np.searchsorted(ladder, low) / (size + 1))
     chances = log_ndtr((correlation * x - limits) / math.sqrt(1 - correlation**2))
     return bool(-np.maximum(chances, math.log(0.25)).sum() > needed)
 
 
+def _scores(values: Floats) -> Floats:
+    scores = ndtri(rankdata(values) / (len(values) + 1))
+    return np.asarray(scores - scores.mean())
+
+
+def _correlation(x: Floats, y: Floats) -> float:
+    """Return it two standard errors high, since ties and chance can both weaken it."""
+    measured = (x * y).sum() / math.sqrt((x * x).sum() * (y * y).sum())
+    return math.tanh(math.atanh(np.clip(measured, 0, 1 - 1e-9)) + 2 / math.sqrt(len(x)))
+
+
 def _fixes(variables: Sequence[Variable]) -> list[Fixes]:
-    causes = [k for k, v in enumerate(variables) if v.states]
-    if not causes or len(variables) < 2:
+    discrete = np.array([v.states is not None for v in variables])
+    if not discrete.any() or len(variables) < 2:
         return []
+    causes = [k for k, v in enumerate(variables) if v.states or can_group(v)]
     needed = _EVIDENCE + math.log(len(causes) * (len(variables) - 1))
     cells = np.array([np.where(filled(v), v.values, np.nan) for v in variables])
     complete = ~np.isnan(cells).any(axis=1)
@@ -127,12 +138,14 @@ def _fixes(variables: Sequence[Variable]) -> list[Fixes]:
     commonest = np.array([v.counts.max(initial=0) for v in variables])
     blocks, found = list(_row_blocks(cells.shape[1])), []
     for k in causes:
-        cause = variables[k]
+        cause = as_category(variables[k])
         # An effect merges the states of its cause, or renames them.
         merges = (levels < levels[k]) & (commonest >= commonest[k])
         renames = (levels == levels[k]) & (commonest == commonest[k])
         possible = merges | renames | ~complete | ~complete[k]
         possible[k] = False
+        if not discrete[k]:  # A whole number, such as a code or an age, can fix only a category.
+            possible &= discrete
         effects, example = np.flatnonzero(possible), np.zeros(len(cause.counts), np.int64)
         example[cause.values] = np.arange(len(cause.values))
         if len(example) == 2:  # Rare flags agree in most rows, but an effect must differ in these.
@@ -146,9 +159,10 @@ def _fixes(variables: Sequence[Variable]) -> list[Fixes]:
                 effects = effects[~((ours < theirs) | (ours > theirs)).any(axis=1)]
         for j in effects.tolist():
             if _fixing_evidence(cells[k], cells[j]) > needed:
-                found.append((levels[k], -levels[j], Fixes.between(cause, variables[j])))
+                rank = levels[k], not discrete[k], -levels[j]
+                found.append((rank, Fixes.between(cause, variables[j])))
     # The nearest cause first: a county fixes the region, and a town does so through its county.
-    return [rule for *_, rule in sorted(found, key=lambda entry: entry[:2])]
+    return [rule for _, rule in sorted(found, key=lambda entry: entry[0])]
 
 
 def _fixing_evidence(cause: Floats, effect: Floats) -> float:
@@ -212,8 +226,10 @@ def _forces(variables: Sequence[Variable]) -> list[Forces]:
         evidence = _log_choose(known.sum(), sizes) - _log_choose(counts[k], sizes)
         conditions: dict[str, list[int]] = {}
         for j in inside[evidence > needed].tolist():
-            if events[j][0] is not variable:
-                conditions.setdefault(events[j][1].column, []).append(j)
+            cause, condition, _ = events[j]
+            zeros = condition.values == outcome.values == (0,)
+            if cause is not variable and not (zeros and _floor_evidence(cause, variable) < needed):
+                conditions.setdefault(condition.column, []).append(j)
         for column, members in conditions.items():
             condition = Event(column, tuple(events[j][1].values[0] for j in members))
             covered = int(counts[members].sum())
@@ -221,6 +237,24 @@ def _forces(variables: Sequence[Variable]) -> list[Forces]:
             found.append((rank, Forces(condition, outcome)))
     # First the conditions that account for the most of their outcome.
     return [rule for _, rule in sorted(found, key=lambda entry: entry[0])]
+
+
+def _floor_evidence(cause: Variable, effect: Variable) -> float:
+    """Return how many rows would break a rule between zeros that were only correlated floors."""
+    if not (holds_numbers(cause) and holds_numbers(effect)):
+        return math.inf
+    x, y = as_numbers(cause), as_numbers(effect)
+    known = ~np.isnan(x + y)
+    x, y = x[known], y[known]
+    if min(x.min(), y.min()) < 0 or not (x.any() and y.any()):
+        return math.inf
+    size, zeros = len(x), np.count_nonzero(x == 0)
+    correlation = _correlation(_scores(x), _scores(y))
+    latents = ndtri((np.arange(zeros) + 0.5) / size)
+    floor = ndtri(np.count_nonzero(y == 0) / size)
+    expected = ndtr((correlation * latents - floor) / math.sqrt(1 - correlation**2)).sum()
+    # Where the zeros are in the same rows, the converse holds too.
+    return float(2 * expected if np.array_equal(x == 0, y == 0) else expected)
 
 
 def _log_choose(total: int, chosen: Column) -> Floats:

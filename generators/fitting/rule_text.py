@@ -13,7 +13,9 @@ from causal_gensim.generators.fitting.rules import (
     Line,
     Order,
     Rule,
+    as_category,
     as_numbers,
+    can_group,
     holds_numbers,
 )
 from causal_gensim.generators.fitting.variables import Variable
@@ -69,9 +71,13 @@ class _Reader:
         if not re.match(f"[-+]|{_NUMBER}", start) or self.next_name():
             first = self.column()
             if self.take(r"fixes\b"):
-                if first.states is None:
-                    raise ModelError(f"{first.name} holds numbers. Only a category fixes a column.")
-                return Fixes.between(first, self.column())
+                effect = self.column()
+                if not (first.states or (effect.states and can_group(first))):
+                    raise ModelError(
+                        f"{first.name} cannot fix {effect.name}. A category can fix any column, "
+                        "and whole numbers that recur can fix a category."
+                    )
+                return Fixes.between(as_category(first), effect)
             if sign := self.take("[<>]=|[≤≥]"):
                 names = _numeric(first), _numeric(self.column())
                 return Order(*names) if sign in ("<=", "≤") else Order(*names[::-1])

@@ -13,13 +13,14 @@ import numpy as np
 
 from causal_gensim.generators.fitting.variables import Variable
 from causal_gensim.generators.layout import Column
+from causal_gensim.generators.mechanisms.base import MAX_STATES
 from causal_gensim.noise.records import Floats
 
 if TYPE_CHECKING:
     import pandas as pd
 
 KEYWORDS = ("if", "then", "is", "missing", "or", "fixes", "within")
-FLOAT_ERROR = 1e-9
+FLOAT_ERROR = 1e-11
 """How far an exact line may miss, as a share of the size of its terms."""
 
 
@@ -196,6 +197,20 @@ def holds_numbers(variable: Variable) -> bool:
     known = [state for state in variable.states or () if state is not None]
     whole = [s for s in known if isinstance(s, int) and not isinstance(s, bool)]
     return known == sorted(whole)
+
+
+def can_group(variable: Variable) -> bool:
+    """Say whether a continuous variable's values are whole numbers that could be states."""
+    most = min(MAX_STATES - 1, len(variable.values) // 2)
+    return 1 < len(variable.distinct) <= most and variable.decimals == 0
+
+
+def as_category(variable: Variable) -> Variable:
+    """Return a variable of whole numbers with each as a state, and a category as it is."""
+    if variable.states is not None:
+        return variable
+    states = (*map(int, variable.distinct), *(() if variable.complete else (None,)))
+    return Variable(variable.name, np.searchsorted(variable.distinct, variable.values), states)
 
 
 def as_numbers(variable: Variable) -> Floats:

@@ -15,10 +15,12 @@ def choose(special: Array, other: Array, out: Array) -> None:
 def count_cuts(values: Array, cuts: Array, out: Array) -> None:
     """Give each value the number of cuts below it, and a missing one the state after the last."""
     for i in range(out.size):
-        out[i] = cuts.size + 1 if np.isnan(values[i]) else 0
-    for cut in cuts:
-        for i in range(out.size):
-            out[i] += 1 if values[i] > cut else 0
+        first, size = 0, cuts.size + 1
+        while size > 1:
+            half = size >> 1
+            first = first + half if cuts[first + half - 1] < values[i] else first
+            size -= half
+        out[i] = cuts.size + 1 if np.isnan(values[i]) else first
 
 
 @kernel

@@ -113,6 +113,19 @@ def test_no_town_moves(tiers):
         assert set(rows.itertuples(index=False)) <= set(real[rows.columns].itertuples(index=False))
 
 
+def test_a_code_fixes_a_category():
+    town = np.random.default_rng(0).integers(100, 200, ROWS)
+    model = cg.fit(pd.DataFrame({"town": town, "region": town % 7}), seed=0)
+    rows = model.sample(ROWS, seed=1).query("100 <= town < 200")
+    assert len(rows) > 0.99 * ROWS and (rows.region == rows.town % 7).all()
+
+
+def test_the_floors_of_correlated_columns_are_no_rule():
+    rng = np.random.default_rng(0)
+    cells = rng.normal(size=(500, 1)) + rng.normal(np.linspace(0.5, 2, 20), 0.3, (500, 20))
+    assert not [text for text in found(pd.DataFrame(cells.clip(0))) if text.startswith("if")]
+
+
 def test_an_exact_line_holds_and_leaves_the_search_whole():
     rng = np.random.default_rng(0)
     age = rng.integers(18, 80, 1000)
