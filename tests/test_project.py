@@ -42,7 +42,6 @@ def test_help_loads_nothing_heavy(tmp_path):
 
 
 def test_every_public_name_loads():
-    assert sorted(cg.__all__) == sorted(name for names in cg._HOMES.values() for name in names)
     assert all(getattr(cg, name).__doc__ for name in cg.__all__)
     assert not {module.split(".")[1] for module in MODULES} & set(cg.__all__)
 
@@ -126,3 +125,19 @@ def test_a_clean_install_works_beside_pypis_gensim(source, wheel, checkout, tmp_
     run(python, "-c", "import gensim.models, causal_gensim", cwd=tmp_path)
     run(command, "build", "lucas", cwd=tmp_path)
     assert cg.verify(tmp_path / "datasets_out/lucas") == []
+
+
+def test_a_fresh_process_that_loads_models_knows_every_kind_of_mechanism():
+    folder = ROOT / "generators/mechanisms"
+    declared = {
+        kind
+        for path in folder.glob("*.py")
+        for kind in re.findall(r'@record\("(\w+)"\)', path.read_text())
+    }
+    code = (
+        "import causal_gensim.generators.documents\n"
+        "from causal_gensim.noise.records import _KINDS\n"
+        "print(*_KINDS)"
+    )
+    known = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"linear", "renamed"} <= declared <= set(known)

@@ -2,12 +2,15 @@
 
 # Importing a mechanism's module makes its kind known to files and recipes.
 from causal_gensim.generators.mechanisms import (
+    bounded,
     clamps,
     continuous,
     discrete,
     function,
+    grouped,
     recorded,
     renamed,
+    ruled,
     table,
     tree,
 )
