@@ -76,4 +76,5 @@ bench: setup $(VENV)/rivals
 	$(BIN)/python benchmarks/published.py
 	$(BIN)/python benchmarks/resimulation.py
 	$(BIN)/python benchmarks/probes.py
+	$(BIN)/python benchmarks/shortcuts.py
 	$(BIN)/python benchmarks/video.py

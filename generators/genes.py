@@ -5,11 +5,14 @@ file: a shallow tree of strongly correlated genes under a few hubs, a fringe of 
 skewed and heavy-tailed residuals, and a rare binary target with a small neighbourhood.
 """
 
+import bisect
 import math
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.special import expit
 
+from causal_gensim.generators.graphs import closure
 from causal_gensim.generators.mechanisms.base import Mechanism
 from causal_gensim.generators.mechanisms.continuous import Linear
 from causal_gensim.generators.mechanisms.discrete import Logistic, intercept_for
@@ -27,6 +30,9 @@ _BASELINE = 2.0  # A gene's mean, in its own standard deviations.
 _LOG_SCALE_SD = 0.4  # Of the logarithm of a gene's scale.
 _HIGH_SHARE, _HIGH_FACTOR = 0.03, 9  # A few genes are expressed far more than the rest.
 _SEPARATION = (0.6, 1.75)
+_PARTNER_LINK = (0.65, 0.84)  # Of a neighbour of the target with its parent in the main tree.
+_REVERSED = 0.38  # The share of neighbours that are lower where the target is positive.
+_CAUSES_AUC = 0.945  # Of the causes together, as published.
 
 
 def gene_network(
@@ -56,32 +62,57 @@ def gene_network(
 
     spare = n_genes - near - 1
     unrelated, descendants = round(_UNRELATED * spare), min(2 * (parents + children), spare // 10)
-    root, *main = net.tree(1 + spouses + spare - unrelated - descendants)
-    causes = [net.gene({root: 0.4}, skew=0.4) for _ in range(parents)]
+    _, *main = net.tree(1 + spouses + spare - unrelated - descendants)
+    # Causes and effects are drawn by the same laws, so that only their edges tell them apart.
+    tied = [k < spouses for k in range(children)]
+    tied_causes = rng.random(parents) < spouses / max(children, 1)
+    partners = iter(main[k] for k in rng.permutation(len(main)))
 
-    pilot = PilotSample(2**16, stream)
-    score = np.zeros(pilot.rows)
-    pilot.add(root, net.mechanisms[root])
-    weights = {name: 2.0 * math.sqrt(2 / parents) / net.scales[name] for name in causes}
-    for name, weight in weights.items():
-        score += weight * pilot.add(name, net.mechanisms[name])
-    net.mechanisms[target] = Logistic(weights, intercept=intercept_for(score, share))
+    def links(has_partner: bool) -> dict[str, float]:
+        partner = next(partners, None) if has_partner else None
+        return {} if partner is None else {partner: rng.uniform(*_PARTNER_LINK)}
+
+    effect_links = [links(has_partner) for has_partner in tied]
+    causes = [net.gene(links(has_partner), near=True) for has_partner in tied_causes]
+    signs = np.where(rng.random(parents + children) < _REVERSED, -1, 1)
+    weights = {name: sign / net.scales[name] for name, sign in zip(causes, signs, strict=False)}
+    net.mechanisms[target] = _target(weights, net.mechanisms, share, stream)
 
     # A child's separation is how many residual standard deviations the target moves it.
-    separations = rng.permutation(np.linspace(*_SEPARATION, children))
-    signs = np.where(rng.permutation(children) < round(0.38 * children), -1, 1)
-    partners = [main[k] for k in rng.permutation(len(main))[:spouses]]
-    effects = []
-    for k, separation in enumerate(separations * signs):
-        partner = {partners[k]: rng.uniform(0.65, 0.84)} if k < spouses else {}
-        effects.append(net.gene(partner, target=(target, separation, share)))
-    # The causes count twice, so that enough genes follow them for some signal to outlast clamps.
-    regulators = 2 * causes + effects
+    separations = rng.permutation(np.linspace(*_SEPARATION, children)) * signs[parents:]
+    effects = [
+        net.gene(own, near=True, target=(target, separation, share))
+        for own, separation in zip(effect_links, separations, strict=True)
+    ]
+    regulators = causes + effects
     for k in rng.integers(max(len(regulators), 1), size=descendants):
         net.child_of(regulators[k])
     while net.unused:
         net.gene({})
     return Model({name: net.mechanisms[name] for name in (*shown, target)})
+
+
+def _target(
+    weights: dict[str, float], genes: dict[str, Mechanism], share: float, stream: Stream
+) -> Mechanism:
+    """Scale the causes' weights until they foretell the target as well as REGED's do."""
+    if not weights:
+        return Logistic({}, intercept=math.log(share / (1 - share)))
+    pilot, score = PilotSample(2**14, stream), np.zeros(2**14)
+    needed = closure({name: gene.parents for name, gene in genes.items()}, weights)
+    for name in (name for name in genes if name in needed):  # They are in causal order.
+        score += weights.get(name, 0) * pilot.add(name, genes[name])
+    score.sort()
+
+    def auc(gain: float) -> float:
+        chances = expit(gain * score + intercept_for(gain * score, share))
+        below = np.cumsum(1 - chances) - (1 - chances) / 2
+        return float((chances * below).sum() / (chances.sum() * (1 - chances).sum()))
+
+    gains = np.geomspace(0.5, 20, 128).round(3)
+    gain = float(gains[min(bisect.bisect(gains, _CAUSES_AUC, key=auc), len(gains) - 1)])
+    scaled = {name: gain * weight for name, weight in weights.items()}
+    return Logistic(scaled, intercept=intercept_for(gain * score, share))
 
 
 @dataclass
@@ -96,9 +127,14 @@ class _Network:
         links: dict[str, float],
         *,
         skew: float | None = None,
+        near: bool = False,
         target: tuple[str, float, float] | None = None,
     ) -> str:
-        """Add a gene with these correlations. `target` is its name, separation and share of 1s."""
+        """Add a gene with these correlations.
+
+        It is `near` if it is a cause or an effect of the target. For an effect, `target` is that
+        variable's name, the separation and the share of 1s.
+        """
         name, scale = self.unused.pop(), math.exp(self.rng.normal(0, _LOG_SCALE_SD))
         if self.rng.random() < _HIGH_SHARE:
             scale *= _HIGH_FACTOR
@@ -111,7 +147,11 @@ class _Network:
             weights[label] = separation * sd
             intercept -= separation * sd * share
         # Inherited variation dilutes a residual's shape, so linked genes get wilder residuals.
-        tails = math.exp(self.rng.normal(-0.45 if links else -0.85, 0.3)) if skew is None else skew
+        tails = (
+            math.exp(self.rng.normal(-0.45 if links or near else -0.85, 0.3))
+            if skew is None
+            else skew
+        )
         noise = JohnsonSU.centred(-self.rng.uniform(0.5, 2.6), 1 / min(tails, 1.1), sd)
         self.mechanisms[name] = Linear(weights, intercept=intercept, noise=noise)
         self.scales[name] = scale

@@ -38,6 +38,7 @@ def audit(
         list[str] | None,
         typer.Option(metavar="FILE", help="Vouch for a file that you added to public/ or edited."),
     ] = None,
+    attacks: Annotated[bool, typer.Option(help="Train shortcuts on sibling releases.")] = True,
     force: Force = False,
     as_json: AsJson = False,
 ) -> None:
@@ -50,7 +51,7 @@ def audit(
     opened = task_at(release)[1]
     if baselines is not None:
         check_baselines(opened, baselines, force=force)
-    result = cg.audit(release, accept=accept or ())
+    result = cg.audit(release, accept=accept or (), attacks=attacks, progress=True)
     if baselines is not None:
         write_baselines(opened, baselines, force=force)
     show(result, partial(print_audit, release), as_json=as_json)

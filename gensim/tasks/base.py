@@ -124,8 +124,14 @@ class Assessment(NamedTuple):
     """The first gets the tables of the figures."""
 
 
+class AuditOptions(NamedTuple):
+    attacks: bool
+    """Whether to make the costly attacks too."""
+    advance: Advance
+
+
 class Auditor(Protocol):
-    def assess(self, release: StoredRelease) -> Assessment: ...
+    def assess(self, release: StoredRelease, options: AuditOptions) -> Assessment: ...
 
     def tables(self, figures: AuditFigures) -> list[TableRows]: ...
 

@@ -7,17 +7,26 @@ from dataclasses import replace
 from causal_gensim.formats.text import PathLike, replacing, write_text
 from causal_gensim.generators.mechanisms.base import sequence
 from causal_gensim.noise.errors import ReleaseError, hushed, listing
+from causal_gensim.noise.records import flag
 from causal_gensim.releases import accepted
 from causal_gensim.releases.manifest import REPORT
 from causal_gensim.releases.release import Release, open_stored
 from causal_gensim.reports.findings import Finding
 from causal_gensim.reports.pages import Section, page
+from causal_gensim.reports.progress import Progress, reporter
 from causal_gensim.reports.results import Audit, Check
+from causal_gensim.tasks.base import AuditOptions
 from causal_gensim.tasks.registry import task_of
 from causal_gensim.workflows.file_leaks import file_findings, seed_finding
 
 
-def audit(release: PathLike | Release, *, accept: Iterable[PathLike] = ()) -> Audit:
+def audit(
+    release: PathLike | Release,
+    *,
+    accept: Iterable[PathLike] = (),
+    attacks: bool = True,
+    progress: Progress = None,
+) -> Audit:
     """Ask whether causal knowledge pays on a release, and whether it leaks.
 
     It also writes `private/report.html`, with pictures.
@@ -27,6 +36,10 @@ def audit(release: PathLike | Release, *, accept: Iterable[PathLike] = ()) -> Au
     accept
         Files that you have added to public/ or edited there, and have checked. Each is remembered
         until it changes again.
+    attacks
+        Also train shortcuts on sibling releases, which takes most of the time.
+    progress
+        True for a progress bar, or a function of the steps done and their total.
 
     Returns
     -------
@@ -41,8 +54,9 @@ def audit(release: PathLike | Release, *, accept: Iterable[PathLike] = ()) -> Au
         accepted.accept(opened, map(str, names))
     findings, auditor = [seed_finding(opened), *file_findings(opened)], task_of(opened).auditor
     try:
-        with hushed():  # Reading a table again would repeat all that the build said.
-            own = auditor.assess(opened)
+        # Reading a table again would repeat all that the build said.
+        with hushed(), reporter(progress, "Auditing") as advance:
+            own = auditor.assess(opened, AuditOptions(flag("attacks", attacks), advance))
     except (ValueError, LookupError, ArithmeticError):
         for name in opened.manifest.files:  # A damaged file is the likely cause, and is named.
             replace(opened, checked=True).file(name)

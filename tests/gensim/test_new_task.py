@@ -75,7 +75,7 @@ class Coin:
     def printout(self, scores):
         return [[dict(scores)]]
 
-    def assess(self, release):
+    def assess(self, release, options):
         faults = ["Toss more."] if len(np.loadtxt(release.file(TOSSES))) < 100 else []
         return base.Assessment([finding("size", faults, "Enough.")], {}, "", [Section("Coin")])
 

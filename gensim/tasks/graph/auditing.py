@@ -11,7 +11,7 @@ from causal_gensim.formats.text import write_text
 from causal_gensim.noise.records import Floats
 from causal_gensim.releases.stored import StoredRelease
 from causal_gensim.reports.results import AuditFigures
-from causal_gensim.tasks.base import Assessment, TableRows
+from causal_gensim.tasks.base import Assessment, AuditOptions, TableRows
 from causal_gensim.tasks.graph import planning
 from causal_gensim.tasks.graph.scoring import guess_figures
 from causal_gensim.tasks.tabular.auditing import assess_table
@@ -21,7 +21,7 @@ _WIDEST = 2000
 _CANDIDATES, _LEAST_T, _LAGS = 30, 4, 3
 
 
-def assess(release: StoredRelease) -> Assessment:
+def assess(release: StoredRelease, options: AuditOptions) -> Assessment:
     sample = ReleaseSample(release, planning)
     return with_graph_baseline(assess_table(sample, {}), sample, lagged=False)
 

@@ -1,4 +1,4 @@
-"""Ridge regression: what the audit measures with, and what participants can start from."""
+"""The learners that the audit measures with: ridge regression and boosted trees."""
 
 from collections.abc import Sequence
 from typing import Any, final
@@ -6,10 +6,10 @@ from typing import Any, final
 import numpy as np
 
 from causal_gensim.noise.records import Floats
-from causal_gensim.tasks.tabular.samples import ReleaseSample
+from causal_gensim.tasks.tabular.samples import ReleaseSample, centred
 
 _PENALTIES = np.logspace(-1, 5, 13)
-_FEW_STATES = 32
+_FEW_STATES, _MOST_TREE_COLUMNS = 32, 1000
 
 
 @final
@@ -56,3 +56,39 @@ class Ridge:
 def ridge(sample: ReleaseSample, cells: Floats, chosen: Sequence[int]) -> Ridge:
     classes = sample.release.manifest.n_classes
     return Ridge(sample.release.manifest.kind, cells, sample.train.targets, chosen, classes)
+
+
+@final
+class Trees:
+    """Boosted trees, which find what a line misses."""
+
+    def __init__(
+        self, kind: str, cells: Floats, targets: Floats, chosen: Sequence[int], classes: int = 0
+    ) -> None:
+        from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+
+        varied = np.fmax.reduce(cells, axis=0) > np.fmin.reduce(cells, axis=0)
+        self._kind, self._classes, self._trees = kind, classes, None
+        self._chosen = [k for k in chosen if varied[k]]
+        if len(self._chosen) > _MOST_TREE_COLUMNS:  # Keep the most related.
+            own = centred(cells[:, self._chosen])
+            related = abs(own.T @ (targets - targets.mean())) / own.std(axis=0)
+            self._chosen = [self._chosen[k] for k in np.argsort(-related)[:_MOST_TREE_COLUMNS]]
+        if self._chosen and len(np.unique(targets)) > 1:
+            maker = HistGradientBoostingClassifier
+            if kind == "regression":
+                maker = HistGradientBoostingRegressor
+            trees = maker(max_iter=80, max_leaf_nodes=16, early_stopping=False, random_state=0)
+            self._trees = trees.fit(cells[:, self._chosen], targets)
+
+    def predict(self, cells: Floats) -> Any:
+        if self._kind == "multiclass":
+            chances = np.zeros((len(cells), self._classes))
+            if self._trees:
+                known = self._trees.classes_.astype(int) - 1
+                chances[:, known] = self._trees.predict_proba(cells[:, self._chosen])
+            return chances
+        if self._trees is None:
+            return np.zeros(len(cells))
+        guess = self._trees.predict if self._kind == "regression" else self._trees.decision_function
+        return guess(cells[:, self._chosen])

@@ -1,6 +1,6 @@
 """The best score that anyone could get in a test set."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from causal_gensim.generators.model import Model
 from causal_gensim.generators.posteriors import posterior
 from causal_gensim.metrics.predictions import Measure
 from causal_gensim.noise.records import Floats
-from causal_gensim.tasks.prediction.baselines import Ridge
+from causal_gensim.tasks.prediction.baselines import Ridge, Trees
 from causal_gensim.tasks.prediction.tscores import tscore
 from causal_gensim.tasks.tabular.samples import ReleaseSample, Sample
 
@@ -68,23 +68,8 @@ def _population_auc(sample: ReleaseSample, model: Model, target: str) -> float |
 
 def _estimate(sample: ReleaseSample, train: Sample, test: Sample) -> Ceiling:
     """Return the better of ridge and boosted trees."""
-    from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
-
     kind, classes = sample.release.manifest.kind, sample.release.manifest.n_classes
-    width = train.cells.shape[1]
-    guesses: list[Any] = [Ridge(kind, *train, range(width), classes).predict(test.cells)]
-    varied = np.fmax.reduce(train.cells, axis=0) > np.fmin.reduce(train.cells, axis=0)
-    if 0 < varied.sum() <= 1000 and len(np.unique(train.targets)) > 1:
-        maker = HistGradientBoostingClassifier
-        if kind == "regression":
-            maker = HistGradientBoostingRegressor
-        trees = maker(max_iter=80, max_leaf_nodes=16, early_stopping=False, random_state=0)
-        trees.fit(train.cells[:, varied], train.targets)
-        cells = test.cells[:, varied]
-        if kind == "multiclass":
-            guesses.append(np.zeros((len(cells), classes)))
-            guesses[-1][:, trees.classes_.astype(int) - 1] = trees.predict_proba(cells)
-        else:
-            guesses.append(getattr(trees, "decision_function", trees.predict)(cells))
+    learners = (make(kind, *train, range(train.cells.shape[1]), classes) for make in (Ridge, Trees))
+    guesses = [learner.predict(test.cells) for learner in learners]
     measures = [measure for guess in guesses if (measure := tscore(kind, test.targets, guess))]
     return Ceiling(max(measures, default=None), "estimate")

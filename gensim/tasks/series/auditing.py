@@ -14,7 +14,7 @@ from causal_gensim.releases.stored import StoredRelease
 from causal_gensim.reports.figures import BLUE, ORANGE, panels, titled
 from causal_gensim.reports.pages import Picture, picture
 from causal_gensim.reports.results import AuditFigures
-from causal_gensim.tasks.base import Assessment, TableRows
+from causal_gensim.tasks.base import Assessment, AuditOptions, TableRows
 from causal_gensim.tasks.graph import auditing as graph_auditing
 from causal_gensim.tasks.prediction.baselines import Ridge
 from causal_gensim.tasks.prediction.tscores import tscore
@@ -25,7 +25,7 @@ from causal_gensim.tasks.tabular.samples import GROUPS, BaselineScores, ReleaseS
 _WIDEST_SERIES = 2000
 
 
-def assess(release: StoredRelease) -> Assessment:
+def assess(release: StoredRelease, options: AuditOptions) -> Assessment:
     sample = ReleaseSample(release, planning)
     data = [_traces(sample)] if release.manifest.sets else []
     found = assess_table(sample, _baseline_scores(sample), data=data)

@@ -15,7 +15,7 @@ from causal_gensim.reports.results import AuditFigures, FittedGraph
 from causal_gensim.tasks.base import Assessment, TableRows
 from causal_gensim.tasks.tabular import pictures, stored_fidelity
 from causal_gensim.tasks.tabular.order_leaks import order_findings
-from causal_gensim.tasks.tabular.samples import GROUPS, BaselineScores, ReleaseSample
+from causal_gensim.tasks.tabular.samples import ENTRANTS, GROUPS, BaselineScores, ReleaseSample
 from causal_gensim.tasks.tabular.statistical_leaks import (
     marginal_findings,
     shared_row_finding,
@@ -48,10 +48,15 @@ def assess_table(
         *marginal_findings(sample),
         shared_row_finding(sample),
     ]
+    # A constant has an AUC of a half, or at best an R² of 0.
+    chance = 0.5 if sample.release.manifest.kind in ("binary", "multiclass") else 0.0
+    constant = score_figure(Measure(chance, 0.0), features=0)
+    for name, own in scores.items():
+        scores[name] = {"constant": constant, **own}
     figures: AuditFigures = {"sortability": values, "sets": scores}
     verdict, section = "", Section("Does causality pay?")
     if scores:
-        verdict = f"Causal knowledge pays in {listing(_paying_sets(scores)) or 'no test set'}."
+        verdict = f"Causal knowledge pays in {listing(paying_sets(scores)) or 'no test set'}."
         shown = [
             pictures.score_bars(scores),
             pictures.neighbourhoods(sample, sample.recipe.target or ""),
@@ -74,11 +79,14 @@ def score_table(figures: AuditFigures) -> TableRows:
             return None
         if figure.get("method") == "exact":
             return f"{figure['tscore']:.5f} exact"
-        return f"{figure['tscore']:.3f} ±{figure['error']:.3f} {figure.get('method', '')}".strip()
+        share = "" if figure.get("share") is None else f"({figure['share']:.0%} of the gap) "
+        said = f"{figure['tscore']:.3f} ±{figure['error']:.3f} {share}{figure.get('method', '')}"
+        return said.strip()
 
+    sets = figures["sets"]
     return [
-        {"test_set": name} | {key: cell(figure) for key, figure in own.items()}
-        for name, own in figures["sets"].items()
+        {"entrant": ENTRANTS[key]} | {name: cell(own[key]) for name, own in sets.items()}
+        for key in next(iter(sets.values()), ())
     ]
 
 
@@ -117,12 +125,20 @@ def score_figure(measure: Measure | None, **more: Any) -> dict[str, Any]:
     return {"tscore": value, "error": error, **more}
 
 
-def _paying_sets(scores: Mapping[str, Any]) -> list[str]:
-    """Return the sets in which the blanket or the causes beat all features by two errors."""
+def paying_sets(scores: BaselineScores) -> list[str]:
+    """Return the sets in which knowing the truth beats both using all features and a constant."""
+    return [
+        n for n, own in scores.items() if any(beats_naive(own, g) for g in ("truth", *GROUPS[2:]))
+    ]
 
-    def clear(own: Any, plain: Any) -> bool:
-        if not own or None in (own["tscore"], plain["tscore"]):
-            return False
-        return bool(own["tscore"] - plain["tscore"] > 2 * np.hypot(own["error"], plain["error"]))
 
-    return [n for n, own in scores.items() if any(clear(own[g], own["all"]) for g in GROUPS[2:])]
+def beats_naive(figures: Mapping[str, Any], entrant: str) -> bool:
+    """Say whether an entrant beats each naive one by two errors."""
+    if not (own := figures.get(entrant)) or own["tscore"] is None:
+        return False
+    rivals = (figures.get(key) for key in ("all", "trees", "constant"))
+    return all(
+        own["tscore"] - rival["tscore"] > 2 * np.hypot(own["error"], rival["error"])
+        for rival in rivals
+        if rival and rival["tscore"] is not None
+    )

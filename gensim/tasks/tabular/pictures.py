@@ -7,7 +7,12 @@ from causal_gensim.reports.figures import BLUE, GREY, ORANGE, panels, titled
 from causal_gensim.reports.pages import Picture, picture
 from causal_gensim.tasks.tabular.diagrams import diagram
 from causal_gensim.tasks.tabular.neighbourhoods import neighbourhoods_of
-from causal_gensim.tasks.tabular.samples import BaselineScores, ReleaseSample, training_cells
+from causal_gensim.tasks.tabular.samples import (
+    ENTRANTS,
+    BaselineScores,
+    ReleaseSample,
+    training_cells,
+)
 
 MAX_SETS = 6
 
@@ -31,7 +36,7 @@ def score_bars(scores: BaselineScores) -> Picture:
         for k, (key, found) in enumerate(known.items()):
             colour = ORANGE if key == "ceiling" else BLUE
             axes.errorbar(found["tscore"], -k, xerr=found["error"], fmt=".", c=colour, capsize=4)
-        axes.set_yticks(-np.arange(len(known)), [key.replace("_", " ") for key in known], size=9)
+        axes.set_yticks(-np.arange(len(known)), [ENTRANTS[key] for key in known], size=9)
         axes.set(
             xlim=(min(every, default=0) - 0.04, max(every, default=1) + 0.04),
             ylim=(0.5 - max(len(known), 1), 0.5),

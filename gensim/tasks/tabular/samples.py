@@ -10,10 +10,23 @@ from causal_gensim.noise.records import Floats
 from causal_gensim.releases.stored import StoredRelease
 from causal_gensim.tasks.base import Planner, stored_recipe
 from causal_gensim.tasks.tabular.plan import TabularPlan
-from causal_gensim.tasks.tabular.recipe import TabularRecipe
+from causal_gensim.tasks.tabular.recipe import GridRecipe, TabularRecipe
 
 MAX_ROWS, MAX_CELLS = 50_000, 20_000_000
 GROUPS = ("all", "natural_blanket", "blanket", "causes")
+ENTRANTS = {
+    "constant": "naive: a constant",
+    "all": "naive: ridge on all",
+    "trees": "naive: trees on all",
+    "shortcut": "best shortcut",
+    "causal": "causal entrant",
+    "truth": "truth: best learner",
+    "natural_blanket": "natural blanket",
+    "blanket": "blanket",
+    "causes": "causes",
+    "ceiling": "ceiling",
+}
+"""What the audit calls each key of a test set's scores."""
 
 BaselineScores = dict[str, dict[str, Any]]
 """For each test set and each group of features or the ceiling: a score, its error, and more."""
@@ -97,8 +110,12 @@ def centred(cells: Floats) -> Floats:
 
 
 def training_cells(sample: ReleaseSample) -> Floats:
-    """Return the training data, with any grid's noise filtered out."""
-    if (grid := sample.recipe.grid) is None or not grid.amplitude:
-        return sample.train.cells
-    calibrants = [k + 1 for k in sample.where("kind", "calibrant")]
-    return marti_filter(sample.train.cells, calibrants, height=grid.height)
+    calibrants = sample.where("kind", "calibrant")
+    return without_grid_noise(sample.train.cells, sample.recipe.grid, calibrants)
+
+
+def without_grid_noise(cells: Floats, grid: GridRecipe | None, calibrants: list[int]) -> Floats:
+    """Filter training rows, as any entrant can."""
+    if grid is None or not grid.amplitude:
+        return cells
+    return marti_filter(cells, [k + 1 for k in calibrants], height=grid.height)

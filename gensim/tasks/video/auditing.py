@@ -13,13 +13,13 @@ from causal_gensim.releases.stored import StoredRelease
 from causal_gensim.reports.figures import line_plot, panels
 from causal_gensim.reports.pages import Picture, Section, picture
 from causal_gensim.reports.results import AuditFigures
-from causal_gensim.tasks.base import Assessment, TableRows
+from causal_gensim.tasks.base import Assessment, AuditOptions, TableRows
 from causal_gensim.tasks.video.previews import contact_sheet
 from causal_gensim.tasks.video.scoring import influences, reference_errors, rmse
 from causal_gensim.tasks.video.stream import STEPS_PER_CLIP, stored_steps, stream_sizes
 
 
-def assess(release: StoredRelease) -> Assessment:
+def assess(release: StoredRelease, options: AuditOptions) -> Assessment:
     errors = reference_errors(release)
     touched = np.isin(
         np.arange(stream_sizes(release).steps), stream_sizes(release).manipulated_steps

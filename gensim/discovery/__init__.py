@@ -1,0 +1,1 @@
+"""Methods that see only data: the audit's honest causal ones, and its shortcuts."""

@@ -1,0 +1,134 @@
+"""Telling a target's causes from its effects, by a search over the causal orders near it.
+
+An order's score is its best graph's penalised likelihood, as in BOSS (Andrews and others, 2023).
+Colliders count through the graph, and skewed or heavy-tailed noise through the likelihood.
+"""
+
+import math
+from collections.abc import Mapping
+from functools import cache
+from typing import final
+
+import numpy as np
+from scipy import special, stats
+
+from causal_gensim.discovery import likelihoods
+from causal_gensim.discovery.neighbourhood import best_subset, neighbours, partners
+from causal_gensim.noise.records import Floats
+
+MOST_ROWS = 5000
+_WHOLE = 40
+"""With up to so many columns, all take part in the search."""
+_STARTS, _RESTARTS = 6, 0
+_TIED = 0.05
+"""A column with this share of equal values has no density."""
+
+
+def cause_odds(cells: Floats, target: Floats) -> dict[int, float]:
+    """Return, for each column that seems adjacent to the target, its log odds of being a cause."""
+    table = np.c_[cells, target][:MOST_ROWS]
+    varied = np.flatnonzero(np.fmax.reduce(table) > np.fmin.reduce(table))
+    if len(varied) < 2 or varied[-1] != cells.shape[1]:
+        return {}
+    table, last = table[:, varied], len(varied) - 1
+    table = np.where(np.isnan(table), np.nanmean(table, axis=0), table)
+    scores = special.ndtri(stats.rankdata(table, axis=0) / (len(table) + 1))
+    # Links may be linear in the values or in their normal scores. The tighter ones decide.
+    views = [(own - own.mean(axis=0)) / own.std(axis=0) for own in (table, scores)]
+    local = _local_columns(views[0], last)
+    tightness = [
+        -np.linalg.slogdet(np.corrcoef(view[:, local].T) + 1e-6 * np.eye(len(local)))[1]
+        for view in views
+    ]
+    view = views[int(np.argmax(tightness))]
+    local = _local_columns(view, last)
+    odds = _OrderSearch(view[:, local]).odds()
+    return {int(varied[local[k]]): value for k, value in odds.items()}
+
+
+def _local_columns(cells: Floats, target: int) -> list[int]:
+    """Return the target's neighbours and theirs, with the target last."""
+    if cells.shape[1] <= _WHOLE:
+        return list(range(cells.shape[1]))
+    near = neighbours(cells, target)
+    return [*sorted(set(near).union(*(partners(cells, k, [target]) for k in near))), target]
+
+
+@final
+class _OrderSearch:
+    """The last column is the target."""
+
+    def __init__(self, cells: Floats) -> None:
+        self._cells, (self._rows, size) = cells, cells.shape
+        self._target, self._penalty = size - 1, math.log(len(cells)) / 2
+        self._correlations = cells.T @ cells / len(cells)
+        self._family, self._fit = cache(self._best_family), cache(self._likelihood)
+        self._adjacent: dict[int, set[int]] = {k: set() for k in range(size)}
+        for k in range(size):
+            others = set(range(size)) - {k}
+            linked = best_subset(self._correlations, self._rows, k, others, self._penalty)[0]
+            for other in (*linked, *(neighbours(cells, k) if k == self._target else ())):
+                self._adjacent[k].add(other)
+                self._adjacent[other].add(k)
+
+    def odds(self) -> dict[int, float]:
+        """Compare the best orders that were met with a column as a cause, and without."""
+        rng, size = np.random.default_rng(0), len(self._adjacent)
+        near = sorted(self._adjacent[self._target])
+        best = {k: [-math.inf, -math.inf] for k in near}
+        leader, lead = dict[int, float](), -math.inf
+        for start in range(_STARTS + _RESTARTS if near else 0):
+            if start < _STARTS:
+                places = dict(enumerate(rng.random(size).tolist()))
+                places[self._target] = -1 if start % 2 == 0 else places[self._target]
+            else:  # Shake the best order: put the target, and a few of its neighbours, first.
+                places, first = dict(leader), min(leader.values())
+                places[self._target] = first - 1
+                for k in rng.choice(near, start % 4):
+                    places[int(k)] = first - 2 - rng.random()
+            while sum(self._improve(places, int(k)) for k in rng.permutation(size)):
+                pass
+            if (total := sum(self._score(places, k)[1] for k in places)) > lead:
+                leader, lead = places, total
+            for k, own in best.items():
+                for place, gain in self._moves(places, k):
+                    is_cause = k in self._score(places | {k: place}, self._target)[0]
+                    own[int(is_cause)] = max(own[int(is_cause)], total + gain)
+        return {k: with_it - without for k, (without, with_it) in best.items()}
+
+    def _score(self, places: Mapping[int, float], k: int) -> tuple[tuple[int, ...], float]:
+        earlier = frozenset(other for other in self._adjacent[k] if places[other] < places[k])
+        return self._family(k, earlier)
+
+    def _moves(self, places: dict[int, float], k: int) -> list[tuple[float, float]]:
+        """Return each place among a column's neighbours, with what moving it there would gain."""
+        touched, ends = (k, *self._adjacent[k]), sorted(places[o] for o in self._adjacent[k])
+        now, trial, moves = sum(self._score(places, o)[1] for o in touched), dict(places), []
+        for low, high in (
+            zip([ends[0] - 1, *ends], [*ends, ends[-1] + 1], strict=True) if ends else ()
+        ):
+            trial[k] = low + (high - low) * (0.3 + 0.4 * (k * 0.618 % 1))
+            moves.append((trial[k], sum(self._score(trial, o)[1] for o in touched) - now))
+        return moves
+
+    def _improve(self, places: dict[int, float], k: int) -> bool:
+        place, gain = max(self._moves(places, k), key=lambda move: move[1], default=(0, 0))
+        if gain > 1e-6:
+            places[k] = place
+        return gain > 1e-6
+
+    def _best_family(self, k: int, pool: frozenset[int]) -> tuple[tuple[int, ...], float]:
+        parents, normal = best_subset(self._correlations, self._rows, k, pool, self._penalty)
+        fitted = self._fit(k, parents)
+        return parents, (normal if fitted is None else fitted) - self._penalty * len(parents)
+
+    def _likelihood(self, k: int, parents: tuple[int, ...]) -> float | None:
+        values, causes = self._cells[:, k], self._cells[:, list(parents)]
+        counts = np.unique(values, return_counts=True)[1]
+        if len(counts) == 2:
+            return likelihoods.logistic((values > values.min()).astype(float), causes)
+        return (
+            None
+            if counts.max() > _TIED * len(values)
+            else likelihoods.additive_noise(values, causes)
+        )
