@@ -181,5 +181,5 @@ def _print_fidelity(report: Mapping[str, Any]) -> None:
         print_table([("Against unseen real rows", "Simulated", "Real", "Floor"), *rows])
     print(report["verdict"])
     if "broken_rules" in report:
-        print()
+        print("\nThese rows come from a fit of half the table, which can miss a rule.")
         print_table([("Rule", "Drawn rows that break it"), *report["broken_rules"]["each"].items()])

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 from scipy.spatial.distance import cdist
+from sklearn import config_context
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import StratifiedKFold
@@ -229,7 +230,8 @@ def _detection(first: Floats, second: Floats) -> float:
     cells = np.vstack([first, second])
 
     def auc(fold: tuple[Any, Any]) -> float:
-        forest = RandomForestClassifier(**_FOREST).fit(cells[fold[0]], labels[fold[0]])
+        with config_context(assume_finite=True, skip_parameter_validation=True):  # Of each tree.
+            forest = RandomForestClassifier(**_FOREST).fit(cells[fold[0]], labels[fold[0]])
         return float(roc_auc_score(labels[fold[1]], forest.predict_proba(cells[fold[1]])[:, 1]))
 
     # The folds share the threads: one forest on several would add its trees in any order.

@@ -1,5 +1,6 @@
 """`fit`: a causal model from a real table."""
 
+import inspect
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
@@ -72,6 +73,9 @@ def fit(
     )
 
 
+_OPTIONS = tuple(inspect.signature(fit).parameters)[1:]
+
+
 def fit_table(
     table: RealTable,
     *,
@@ -79,14 +83,15 @@ def fit_table(
     max_parents: int = 5,
     rules: Any = None,
     drop_rules: Any = None,
+    graph: Any = None,
     **known: Any,
 ) -> Model:
     return learn_model(
         table.frame,
         target=table.target,
         max_parents=max_parents,
-        knowledge=knowledge_of(table.frame.columns, known),
-        search=known.get("graph") is None,
+        knowledge=knowledge_of(table.frame.columns, known | {"graph": graph}),
+        search=graph is None,
         seed=seed,
         rules=rules,
         drop_rules=drop_rules,
@@ -106,8 +111,8 @@ def knowledge_of(names: Iterable[str], options: Mapping[str, Any]) -> Knowledge:
     }
     parts = {}
     for key, value in options.items():
-        if key not in (known := [*readers, "graph", "max_parents", "rules", "drop_rules"]):
-            raise ModelError(unknown("option", key, known))
+        if key not in _OPTIONS:
+            raise ModelError(unknown("option", key, _OPTIONS))
         if key in readers and value is not None:
             with located(key):
                 parts[key] = readers[key](value)

@@ -16,7 +16,10 @@ def fidelity_section(report: Mapping[str, Any]) -> Section:
         return Section("Fidelity", report["verdict"])
     shares = report["broken_rules"]["each"] if "broken_rules" in report else {}
     rules = [{"rule": text, "share_of_drawn_rows_that_break_it": s} for text, s in shares.items()]
-    return Section("Fidelity", report["verdict"], [rules], [_bars(report)])
+    text = report["verdict"]
+    if rules:
+        text += " These rows come from a fit of half the table, which can miss a rule."
+    return Section("Fidelity", text, [rules], [_bars(report)])
 
 
 def _bars(report: Mapping[str, Any]) -> Picture:
@@ -27,7 +30,7 @@ def _bars(report: Mapping[str, Any]) -> Picture:
         bars = axes.bar(list(heights), list(heights.values()), color=[_COLOURS[n] for n in heights])
         axes.bar_label(bars, fmt="%.3f", size=8)
         axes.tick_params(labelsize=8)
-        axes.set(yticks=[], ylim=(0, 1.2 * max(*heights.values(), 1e-3)))
+        axes.set(yticks=[], ylim=(0, 1.2 * max(*heights.values(), 0.02)))
         titled(axes, key.replace("_", " "))
     return picture(
         "Simulated rows against unseen real ones, beside real against real. The floor is the "

@@ -16,6 +16,8 @@ from causal_gensim.formats.models import model_text
 cancer = load_breast_cancer(as_frame=True).frame
 wide = cg.random_model(80, seed=0).sample(70, seed=0).round()
 models = [cg.fit(cancer, target="target", seed=1), cg.fit(wide, seed=1)]
+towns = cancer.iloc[:, :4].assign(town=[f"t{k // 6}" for k in cancer["worst area"].rank()])
+models += [cg.fit(towns, seed=1, **{key: "town"}) for key in ("no_causes", "no_effects")]
 kernels = sorted(str(library.get("architecture")) for library in threadpool_info())
 print(json.dumps([kernels, [model_text(model) for model in models]]))
 """
@@ -32,4 +34,4 @@ def test_fit_gives_one_model_under_two_blas_kernels():
     if new_kernels == old_kernels:
         pytest.skip(f"OPENBLAS_CORETYPE did not change the kernels, which are {new_kernels}.")
     same = [new == old for new, old in zip(new_models, old_models, strict=True)]
-    assert same == [True, True]
+    assert same == [True] * 4
