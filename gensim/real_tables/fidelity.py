@@ -17,7 +17,6 @@ from threadpoolctl import threadpool_limits
 from causal_gensim.formats.outputs import check_file, output_file
 from causal_gensim.formats.tables import RealTable, load_table
 from causal_gensim.formats.text import PathLike, as_path, write_text
-from causal_gensim.generators.engine import in_order, thread_count
 from causal_gensim.generators.fitting.learning import MIN_ROWS
 from causal_gensim.generators.fitting.rule_plans import table_rules
 from causal_gensim.generators.fitting.rules import Rule
@@ -234,8 +233,8 @@ def _detection(first: Floats, second: Floats) -> float:
             forest = RandomForestClassifier(**_FOREST).fit(cells[fold[0]], labels[fold[0]])
         return float(roc_auc_score(labels[fold[1]], forest.predict_proba(cells[fold[1]])[:, 1]))
 
-    # The folds share the threads: one forest on several would add its trees in any order.
-    return float(np.mean(list(in_order(auc, folds.split(cells, labels), thread_count(None)))))
+    # On threads, scikit-learn's trees would race to reset the program's warning filters.
+    return float(np.mean([auc(fold) for fold in folds.split(cells, labels)]))
 
 
 def _marginal_error(first: Floats, second: Floats, nominal: Sequence[bool] | Any) -> float:
@@ -273,12 +272,12 @@ def _target_score(train: Floats, test: Floats, place: int, nominal: bool) -> flo
     if not x.size:
         return None
     forest = (RandomForestClassifier if nominal else RandomForestRegressor)(
-        max_features="sqrt", n_jobs=-1, **_FOREST
+        max_features="sqrt", **_FOREST
     )
     taught, truth = train[:, place], test[:, place]
     if nominal and len(classes := pd.Series(truth).value_counts().index) > _TARGET_CLASSES:
         taught, truth = (classes[:_TARGET_CLASSES].get_indexer(own) + 1 for own in (taught, truth))
-    forest.fit(x, taught).set_params(n_jobs=1)
+    forest.fit(x, taught)
     if nominal:
         chances = np.zeros((len(test), int(max(taught.max(), truth.max())) + 1))
         chances[:, forest.classes_.astype(int)] = forest.predict_proba(unseen)
