@@ -104,7 +104,11 @@ class RuleFit:
     def _value(self, rows: Column, drawn: Column) -> Mechanism:
         plan, name, child = self.plan, self.name, self.child
         if self._grouped_category():
-            return self._groups(rows)
+            *causes, last = plan.grouped_by[name], *plan.regrouped_by[name]
+            made = self._groups(last, rows)
+            for cause in reversed(causes):
+                made = self._cases(Event(cause, (None,)), made, self._groups(cause, rows))
+            return made
         known = rows & filled(child)
         if not (known.any() and (plan.determined(name) or plan.lower[name] or plan.upper[name])):
             return self._fit(child, rows, drawn)
@@ -145,8 +149,8 @@ class RuleFit:
         made = Linear({cause.name: effects}, noise=Normal(sd=0))
         return Recorded(made, decimals=0) if decimals == 0 else made
 
-    def _groups(self, rows: Column) -> Mechanism:
-        parent, states = self.variables[self.plan.grouped_by[self.name]], self.child.states or ()
+    def _groups(self, by: str, rows: Column) -> Mechanism:
+        parent, states = self.variables[by], self.child.states or ()
         cause = as_category(parent)
         labels = cause.states or ()
         unseen = ~np.isin(cause.values, cause.values[rows])

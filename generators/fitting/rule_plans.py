@@ -118,6 +118,8 @@ class Plan:
         The parents that each variable has for the sake of its rules.
     lines, grouped_by
         The variables that have no other parents: their line, or the category they go by.
+    regrouped_by
+        The categories that a variable goes by in turn, where the earlier ones are missing.
     forced, split
         For a variable, the events that force its value, and those that limit its values.
     lower, upper
@@ -131,6 +133,7 @@ class Plan:
         self.parents: dict[str, list[str]] = defaultdict(list)
         self.lines: dict[str, Line] = {}
         self.grouped_by: dict[str, str] = {}
+        self.regrouped_by: dict[str, list[str]] = defaultdict(list)
         self.forced: dict[str, list[Event]] = defaultdict(list)
         self.split: dict[str, list[Event]] = defaultdict(list)
         self.lower: dict[str, list[Sum]] = defaultdict(list)
@@ -211,10 +214,18 @@ class Plan:
                     parents.append(cause)
 
     def _fix(self, rule: Fixes, *, backward: bool = True) -> bool:
-        if rule.effect in closure(self._fixes, [rule.cause]):
-            return True
         # Backward, a town is drawn among the towns of its region.
         cause, effect = rule.columns[::-1] if backward else rule.columns
+        if effect in self.grouped_by and self.variables[effect].states:
+            earlier = (self.grouped_by[effect], *self.regrouped_by[effect])
+            gaps = not any(filled(self.variables[name]).all() for name in earlier)
+            if gaps and self.variables[cause].states and self._may_add([cause], effect):
+                self._add([cause], effect)
+                self.regrouped_by[effect].append(cause)
+                self.kept.append(rule)
+                return True
+        if rule.effect in closure(self._fixes, [rule.cause]):
+            return True
         if backward and not all(self.variables[name].states for name in rule.columns):
             return False
         if not self._may_determine([cause], effect):

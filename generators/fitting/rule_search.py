@@ -161,6 +161,9 @@ def _fixes(variables: Sequence[Variable]) -> list[Fixes]:
             if _fixing_evidence(cells[k], cells[j]) > needed:
                 rank = levels[k], not discrete[k], -levels[j]
                 found.append((rank, Fixes.between(cause, variables[j])))
+    # A number that a category fixes adds nothing to that category.
+    fixed = {rule.effect for (_, is_number, _), rule in found if not is_number}
+    found = [(rank, rule) for rank, rule in found if not (rank[1] and rule.cause in fixed)]
     # The nearest cause first: a county fixes the region, and a town does so through its county.
     return [rule for _, rule in sorted(found, key=lambda entry: entry[0])]
 
@@ -228,7 +231,10 @@ def _forces(variables: Sequence[Variable]) -> list[Forces]:
         for j in inside[evidence > needed].tolist():
             cause, condition, _ = events[j]
             zeros = condition.values == outcome.values == (0,)
-            if cause is not variable and not (zeros and _floor_evidence(cause, variable) < needed):
+            # Floors of three or more columns do not lie in exactly the same rows.
+            shared = patterns[j] == patterns[k] and len(seen[patterns[k]]) > 2
+            floors = zeros and not shared and _floor_evidence(cause, variable) < needed
+            if cause is not variable and not floors:
                 conditions.setdefault(condition.column, []).append(j)
         for column, members in conditions.items():
             condition = Event(column, tuple(events[j][1].values[0] for j in members))

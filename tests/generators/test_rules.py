@@ -113,6 +113,18 @@ def test_no_town_moves(tiers):
         assert set(rows.itertuples(index=False)) <= set(real[rows.columns].itertuples(index=False))
 
 
+@pytest.mark.parametrize("tiers", [None, [["region"], ["county"], ["town"]]])
+def test_a_town_keeps_its_region_where_its_county_is_missing(tiers):
+    rng = np.random.default_rng(0)
+    town = rng.integers(0, 27, 900)
+    sizes = {"town": 1, "county": 3, "region": 9}
+    real = pd.DataFrame({name: [f"x{t // size}" for t in town] for name, size in sizes.items()})
+    rows = cg.fit(real.mask(rng.random(real.shape) < 0.1), seed=0, tiers=tiers).sample(ROWS, seed=1)
+    assert rows.county.isna().any()
+    for pair in (["town", "county"], ["town", "region"], ["county", "region"]):
+        assert set(map(tuple, rows[pair].dropna().values)) <= set(map(tuple, real[pair].values))
+
+
 def test_a_code_fixes_a_category():
     town = np.random.default_rng(0).integers(100, 200, ROWS)
     model = cg.fit(pd.DataFrame({"town": town, "region": town % 7}), seed=0)
