@@ -65,7 +65,8 @@ class Curve(Record):
         slopes = np.zeros(len(self.x))
         if not self.steps:
             slopes[:-1] = np.diff(self.y) / np.diff(self.x)
-        cells = min(8 * len(self.x), 4096)
+        # Many knots come in close pairs, around heaps of values, and need finer cells.
+        cells = min((8 if len(self.x) < 100 else 32) * len(self.x), 2**15)
         # A hair before each cell, so that rounding cannot put a value before its cell's knot.
         places = (self.x - self.x[0]) * (cells / (self.x[-1] - self.x[0]))
         guide = np.searchsorted(places, np.arange(cells + 1) - 1e-6, "right") - 1
