@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -74,6 +75,16 @@ def fit_mechanism(child: Variable, options: Options, trial: PilotSample) -> Mech
         bounds=child.bounds if trends else None,  # Only a trend can reach them.
         fitted_range=(child.distinct[0], child.distinct[-1]),
     )
+
+
+def with_range(mechanism: Mechanism, variable: Variable) -> Mechanism:
+    """Return the mechanism with the variable's real range, if it is continuous and has none yet."""
+    if variable.states is not None or not len(variable.distinct):
+        return mechanism
+    ends = variable.distinct[0], variable.distinct[-1]
+    if isinstance(mechanism, Recorded):
+        return replace(mechanism, fitted_range=ends)
+    return Recorded(mechanism, decimals=0 if mechanism.whole else None, fitted_range=ends)
 
 
 def copy_of(original: Variable) -> Mechanism:

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from causal_gensim.generators.fitting.choice import Options, copy_of, fit_mechanism
+from causal_gensim.generators.fitting.choice import Options, copy_of, fit_mechanism, with_range
 from causal_gensim.generators.fitting.knowledge import Knowledge
 from causal_gensim.generators.fitting.rule_fits import RuleFit, with_all_totals
 from causal_gensim.generators.fitting.rule_plans import Limits, Plan, given_rules, plan_rules
@@ -80,7 +80,8 @@ def learn_model(
             if name in copies:
                 mechanisms[name] = copy_of(variables[copies[name].name])
             elif plan.keeps_rules(name):
-                mechanisms[name] = RuleFit(variables[name], options[name], plan, trial).mechanism()
+                made = RuleFit(variables[name], options[name], plan, trial).mechanism()
+                mechanisms[name] = with_range(made, variables[name])
             else:
                 mechanisms[name] = fit_mechanism(variables[name], options[name], trial)
             trial.add(name, mechanisms[name])

@@ -1,5 +1,6 @@
 """`verify`: is a release whole, and is it what its model and recipe say?"""
 
+import logging
 from pathlib import Path
 
 from causal_gensim.formats.text import PathLike
@@ -21,6 +22,9 @@ def verify(release: PathLike | Release) -> list[str]:
     if opened.manifest.format_version is None:
         raise ReleaseError(f"{opened.path} is a plain See.4C folder, with no checksums to verify.")
     task = task_of(opened)
+    # The build has warned of any clamp outside a fitted range already.
+    ranges, silent = logging.getLogger("causal_gensim.generators.ranges"), logging.Filter("nothing")
+    ranges.addFilter(silent)
     try:
         listed, vouched = opened.manifest.files, accepted.accepted(opened)
         faults = [opened.fault(name) for name in listed if name not in vouched]
@@ -32,3 +36,5 @@ def verify(release: PathLike | Release) -> list[str]:
         return list(filter(None, faults)) or list(task.verifier.faults(opened, task.planner))
     except GensimError as error:
         return [str(error)]
+    finally:
+        ranges.removeFilter(silent)

@@ -123,7 +123,17 @@ def test_the_commands_warn_once(line, gensim):
     Path("r.yaml").write_text("name: r\nmodel: m.json\ntarget: y\ntest_sets: [{clamps: {x: 3}}]\n")
     built = gensim("build", "r.yaml", "-o", "r")
     assert built.err.count("outside its fitted range") == 1, built.err
-    assert gensim("verify", "r").status == 0
+    verified = gensim("verify", "r")
+    assert verified.status == 0
+    assert "fitted range" not in verified.err
+
+
+def test_a_variable_that_keeps_a_rule_has_its_range_too(caplog):
+    table = pd.DataFrame(np.random.default_rng(0).integers(0, 500, (300, 2)), columns=["a", "b"])
+    model = cg.fit(table.assign(total=table["a"] + table["b"]), seed=0)
+    model.do(dict.fromkeys(model.variables, 5000))
+    assert sum("outside its fitted range" in message for message in caplog.messages) == 3
+    assert (model.sample(9, seed=0).dtypes == np.int64).all()
 
 
 @pytest.mark.parametrize(
