@@ -2,6 +2,7 @@ import json
 import re
 import shutil
 import zipfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,9 @@ from support import SECRET_SEED, Z, coin, coins, every_kind, small_release
 NASTY = ["<script>alert(1)</script>", "=1+1", r"$\frac$"]
 
 
+audit = partial(cg.audit, attacks=False)
+
+
 def statuses(result):
     return {check["check"]: check["status"] for check in result["checks"]}
 
@@ -35,7 +39,7 @@ def built(tmp_path, preset, **keys):
 @pytest.mark.parametrize("preset", preset_names())
 def test_every_preset_passes(preset, tmp_path):
     # Each of at most ten grave checks blames a sound release once in 100,000 seeds.
-    result = cg.audit(small_release(preset, tmp_path, seed=SECRET_SEED))
+    result = audit(small_release(preset, tmp_path, seed=SECRET_SEED))
     assert result["passed"], result["verdict"]
     json.dumps(result, allow_nan=False)
     report = (tmp_path / preset / "private/report.html").read_text()
@@ -45,14 +49,14 @@ def test_every_preset_passes(preset, tmp_path):
 
 
 def test_lucas_has_its_exact_ceilings_and_fails_only_by_its_seed(gensim, lucas_release):
-    done = gensim("audit", lucas_release.path, "--json", "--baselines", "entries")
+    done = gensim("audit", lucas_release.path, "--json", "--no-attacks", "--baselines", "entries")
     result = json.loads(done.out)
     assert done.status == 1
     assert [name for name, status in statuses(result).items() if status == "fail"] == ["seed"]
     ceilings = [own["ceiling"] for own in result["sets"].values()]
     assert [c["method"] for c in ceilings] == ["exact"] * 3
     assert [c["tscore"] for c in ceilings] == pytest.approx([0.91885, 0.91259, 0.79695], abs=5e-6)
-    for group in ("all", "natural_blanket", "blanket", "causes"):
+    for group in ("all", "natural_blanket", "blanket", "causes", "causal"):
         for name, scored in cg.score(lucas_release, f"entries/{group}")["sets"].items():
             assert scored["tscore"] == pytest.approx(
                 result["sets"][name][group]["tscore"], abs=1e-4
@@ -119,7 +123,7 @@ PLANTS = {
     "seed": lambda root, out: out.write_text(f"JobResult with {SECRET_SEED}."),
     "zip": zipped,
     "xz": lambda root, out: Path(shutil.make_archive(out, "xztar", root / "private")).rename(out),
-    "report": lambda root, out: shutil.copy(cg.audit(root)["report"], out),
+    "report": lambda root, out: shutil.copy(audit(root)["report"], out),
     "labelled rows": lambda root, out: np.savetxt(
         out, np.c_[cg.open_release(root).test(2)], "%d", ","
     ),
@@ -142,12 +146,12 @@ def test_a_file_passes_once_it_is_accepted_and_until_it_changes(gensim, sound):
     shutil.copytree(sound, "R")
     Path("R/public/notes.txt").write_text("Entries close on 1 May 2027, at 12:00.")
     Path("R/public/README.md").write_text("Our own rules")
-    done = gensim("audit", "R", "--accept", "R/public/notes.txt")
+    done = gensim("audit", "R", "--no-attacks", "--accept", "R/public/notes.txt")
     assert done.status == 1 and "README.md" in done.out and "--accept" in done.out
-    assert gensim("audit", "R", "--accept", "public/README.md").status == 0
+    assert gensim("audit", "R", "--no-attacks", "--accept", "public/README.md").status == 0
     assert cg.verify("R") == []
     Path("R/public/notes.txt").write_text("The causes are 3 and 17.")
-    assert not cg.audit("R")["passed"] and "notes.txt" in cg.verify("R")[0]
+    assert not audit("R")["passed"] and "notes.txt" in cg.verify("R")[0]
 
 
 @pytest.mark.parametrize(
@@ -160,27 +164,27 @@ def test_what_cannot_be_accepted(name, message, sound, tmp_path):
     (root / "public/linked").symlink_to(root / "private")
     assert "public/linked" in file_findings(open_stored(root))[0].detail
     with pytest.raises(cg.GensimError, match=message):
-        cg.audit(root, accept=[name])
+        audit(root, accept=[name])
 
 
 def test_a_future_frame_in_public_fails(tmp_path):
     root = small_release("video", tmp_path, seed=SECRET_SEED).path
     shutil.copy(root / "private/adapt/X2.h5", root / "public/train/Xm1/X99.h5")
-    assert statuses(cg.audit(root))["secret content"] == "fail"
+    assert statuses(audit(root))["secret content"] == "fail"
 
 
 @pytest.mark.parametrize("keys", [{"rows": 1}, {"clamps": {"A": 1}}])
 def test_a_release_that_cannot_be_scored_passes_nothing(keys, tmp_path):
     model = cg.Model({"A": coin(), "B": coin(), "T": coin("A", chances=[0.3, 1])})
     release = built(tmp_path, {"model": model, "target": "T"}, test_sets=[{}, keys])
-    result = cg.audit(release)
+    result = audit(release)
     assert not result["passed"] and statuses(result)["scores"] == "fail"
     assert ["one value only in dataset1" in fault for fault in cg.verify(release)] == [True]
 
 
 def test_a_check_that_was_not_made_is_named(tmp_path, monkeypatch):
     monkeypatch.setattr("causal_gensim.tasks.tabular.statistical_leaks._WIDEST", 3)
-    result = cg.audit(built(tmp_path, {"model": chain(5), "target": "none"}))
+    result = audit(built(tmp_path, {"model": chain(5), "target": "none"}))
     assert "Not checked: R² sortability." in result["verdict"]
 
 
@@ -199,18 +203,18 @@ def chain(n, weight=0.5):
 )
 def test_a_planted_statistical_leak_is_found(keys, check, status, tmp_path):
     plain = {"model": chain(30), "target": "V15"}
-    assert statuses(cg.audit(built(tmp_path, plain | keys)))[check] == status
+    assert statuses(audit(built(tmp_path, plain | keys)))[check] == status
 
 
 def test_a_shuffled_chain_tells_nothing(tmp_path):
-    result = cg.audit(built(tmp_path, {"model": chain(30), "target": "V15"}))
+    result = audit(built(tmp_path, {"model": chain(30), "target": "V15"}))
     assert result["passed"] and statuses(result)["column order"] == "pass"
 
 
 def test_r2_sortability_is_found(tmp_path):
     roots = {f"R{k}": cg.Linear() for k in range(30)}
     sinks = {f"S{k}": cg.Linear({f"R{3 * k + j}": 1 for j in range(3)}) for k in range(10)}
-    result = cg.audit(built(tmp_path, {"model": cg.Model(roots | sinks), "target": "none"}))
+    result = audit(built(tmp_path, {"model": cg.Model(roots | sinks), "target": "none"}))
     assert result["sortability"]["r2"] > 0.9 and statuses(result)["R² sortability"] == "warning"
 
 
@@ -234,27 +238,27 @@ def test_a_real_row_in_both_sets_fails(tmp_path):
     release = small_release("probes", tmp_path, seed=SECRET_SEED)
     seen = release.train()[0][:1]
     edit_rows(release, "probes1_test.data", lambda rows: np.vstack([seen, rows[1:]]))
-    assert statuses(cg.audit(release.path))["shared rows"] == "fail"
+    assert statuses(audit(release.path))["shared rows"] == "fail"
 
 
 def test_simulated_rows_in_two_sets_are_a_warning(sound, tmp_path):
     release = cg.open_release(shutil.copytree(sound, tmp_path / "copy"))
     edit_rows(release, "reged1_test.data", lambda _: release.test(0)[0])
-    assert statuses(cg.audit(release.path))["shared rows"] == "warning"
+    assert statuses(audit(release.path))["shared rows"] == "warning"
 
 
 def test_probes_on_another_scale_are_a_warning(tmp_path):
     release = small_release("probes", tmp_path, seed=SECRET_SEED)
     probe = (release.columns["kind"] == "probe").to_numpy()
     edit_rows(release, "probes0_train.data", lambda rows: rows + 1e4 * probe)
-    assert statuses(cg.audit(release.path))["probes"] == "warning"
+    assert statuses(audit(release.path))["probes"] == "warning"
 
 
 def test_test_rows_sorted_by_class_fail(sound, tmp_path):
     root = shutil.copytree(sound, tmp_path / "copy")
     path = root / "private/reged0_test.targets"
     path.write_text("\n".join(sorted(path.read_text().split())))
-    assert statuses(cg.audit(root))["row order"] == "fail"
+    assert statuses(audit(root))["row order"] == "fail"
 
 
 def test_names_stay_text(tmp_path):
@@ -263,7 +267,7 @@ def test_names_stay_text(tmp_path):
     release = built(tmp_path, {"model": model, "target": b})
     (release.path / "public/notes.txt").write_text("Hello")
     (release.path / "public/<script>.txt").write_text("Hello")
-    cg.audit(release)
+    audit(release)
     report = (release.path / "private/report.html").read_text()
     assert "<script" not in report and "&lt;script&gt;" in report
     assert "'=1+1" in set(pd.read_csv(release.path / "private/graph.csv")["cause"])
@@ -274,4 +278,4 @@ def test_a_damaged_file_is_named(name, sound, tmp_path):
     root = shutil.copytree(sound, tmp_path / "copy")
     (root / name).write_text("Oops")
     with pytest.raises(cg.GensimError, match=f"{name} has changed"):
-        cg.audit(root)
+        audit(root)

@@ -39,7 +39,7 @@ def test_a_users_names_are_withheld_unless_asked_for(preset, tmp_path):
 
 def test_shown_names_of_a_users_graph_are_not_called_arbitrary(tmp_path):
     release = small_release("random", tmp_path, seed=SECRET_SEED, show_names=True, **OWN["random"])
-    assert "names" in cg.audit(release)["verdict"].partition("Warnings")[2]
+    assert "names" in cg.audit(release, attacks=False)["verdict"].partition("Warnings")[2]
 
 
 MIXED = cg.Model(

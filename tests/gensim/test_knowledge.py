@@ -145,7 +145,7 @@ def test_a_release_keeps_its_tiers_and_shows_its_graph(chain, tmp_path):
     release = cg.build("resim", tmp_path / "r", seed=0, overrides=keys | {"test_rows": 100})
     stored = json.loads((release.path / "private/fidelity.json").read_text())
     assert sorted(stored["graph"]["directed"]) == [["b", "a"], ["c", "b"], ["d", "c"]]
-    assert 0.2 < cg.audit(release)["fidelity"]["detection"]["floor"] < 0.8
+    assert 0.2 < cg.audit(release, attacks=False)["fidelity"]["detection"]["floor"] < 0.8
     assert "The fitted graph" in (release.path / "private/report.html").read_text()
 
 

@@ -36,7 +36,7 @@ def test_real_rows_verify_and_have_a_final_phase_without_their_table(keys, table
     built = small_release("probes", tmp_path, seed=SECRET_SEED, table=table, target="y", **keys)
     table.unlink()
     first = cg.open_release(shutil.move(built.path, tmp_path / "moved"))
-    assert cg.verify(first) == [] and cg.audit(first)["passed"]
+    assert cg.verify(first) == [] and cg.audit(first, attacks=False)["passed"]
     assert not any(str(tmp_path).encode() in text for text in contents(first.path).values())
     final = cg.build(first.path / "private/recipe.yaml", tmp_path / "final", overrides=FINAL)
     assert cg.verify(final) == []
@@ -67,7 +67,7 @@ def test_fidelity_is_settled_at_the_build(table, tmp_path):
     expected = cg.fidelity(table, target="y", seed=1)
     table.write_text("x,y\n" + "1,yes\n2,no\n" * 50)
     final = cg.build(release.path / "private/recipe.yaml", tmp_path / "final", overrides=FINAL)
-    assert cg.audit(final)["fidelity"] == expected
+    assert cg.audit(final, attacks=False)["fidelity"] == expected
 
 
 def test_an_older_release_is_not_asked_for_what_came_later(tmp_path):

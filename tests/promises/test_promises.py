@@ -46,9 +46,10 @@ class TestStoredRelease:
         copy = shutil.copytree(folder, tmp_path / folder.name)
         for table in folder.parent.glob("*.csv"):
             shutil.copy(table, tmp_path)
-        result = cg.audit(copy)
+        result = cg.audit(copy, attacks=False)
         failed = {check["check"] for check in result["checks"] if check["status"] == "fail"}
-        assert failed == ({"seed"} if cg.open_release(folder).seed == 1 else set())
+        assert ("seed" in failed) == (cg.open_release(folder).seed == 1)
+        assert failed - {"seed"} == ({"shortcuts"} if folder.name == "cina" else set())
         assert result["verdict"] in Path(result["report"]).read_text().replace("&#39;", "'")
 
     def test_it_rebuilds_to_the_same_data(self, folder, tmp_path):
