@@ -42,6 +42,10 @@ from causal_gensim.tasks.tabular.samples import (
 )
 
 CAUSAL = "causal"
+_OLD_GENES = (
+    "The genes of format version 1 show which are causes, to a forest trained on that generator, "
+    "which this audit cannot run. Build it anew from its preset."
+)
 
 
 def assess(release: StoredRelease, options: AuditOptions) -> Assessment:
@@ -60,10 +64,12 @@ def assess(release: StoredRelease, options: AuditOptions) -> Assessment:
         checks.append(Finding("shortcuts", "skipped", reason))
     elif secret:
         checks.append(_attack(contest, secret, scores, options, steps))
+    if sample.recipe.format_version == 1 and "genes" in (sample.recipe.made_with or ()):
+        checks.append(Finding("generator", "warning", _OLD_GENES))
     found = assess_table(sample, scores, findings=[_curves(sample)])
     return found._replace(
         findings=[*found.findings, *checks],
-        verdict=f"{found.verdict} {_causal_verdict(scores)}".strip(),
+        verdict=f"{found.verdict} {_causal_verdict(sample, scores)}".strip(),
     )
 
 
@@ -158,15 +164,18 @@ def _attack(
     return red_team.shortcut_finding(by_set, remedy, trained=bool(examples))
 
 
-def _causal_verdict(scores: BaselineScores) -> str:
+def _causal_verdict(sample: ReleaseSample, scores: BaselineScores) -> str:
     """Say whether a method that sees only public/ gains, where knowing the truth does."""
     if not (paying := paying_sets(scores)):
         return ""
     if found := [name for name in paying if beats_naive(scores[name], CAUSAL)]:
         return f"The causal entrant, which sees only public/, gains in {listing(found)}."
+    remedy = "Raise train_rows."
+    if sample.real:
+        remedy = "None can where the real columns are effects of the target: try another target."
     return (
         "The causal entrant, which sees only public/, gains in none, so honest methods may not win "
-        "here. Try more train_rows."
+        f"here. {remedy}"
     )
 
 
