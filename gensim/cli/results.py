@@ -34,7 +34,9 @@ def print_scores(folder: Path, result: Scores) -> None:
 
 
 def print_audit(folder: Path, result: Audit) -> None:
-    for table in filter(None, [result["checks"], *task_at(folder)[0].auditor.tables(result)]):
+    print_rows(sorted(result["checks"], key=lambda check: check["status"] != "pass"), wrap=True)
+    print()
+    for table in filter(None, task_at(folder)[0].auditor.tables(result)):
         print_rows(table)
         print()
     print(f"{result['verdict']}\nThe report is {result['report']}")

@@ -5,6 +5,9 @@ from typing import NamedTuple
 ALARM = 1e-5
 """The chance that one statistical check blames a sound release."""
 
+REBUILD = "Build it anew with another seed, and edit no data file."
+"""The remedy for a fault that no recipe asks for."""
+
 
 class Finding(NamedTuple):
     check: str
@@ -13,5 +16,9 @@ class Finding(NamedTuple):
     detail: str
 
 
-def finding(check: str, faults: list[str], otherwise: str, status: str = "warning") -> Finding:
-    return Finding(check, status, " ".join(faults)) if faults else Finding(check, "pass", otherwise)
+def finding(
+    check: str, faults: list[str], otherwise: str, status: str = "warning", remedy: str = ""
+) -> Finding:
+    if not faults:
+        return Finding(check, "pass", otherwise)
+    return Finding(check, status, " ".join([*faults, remedy]).strip())

@@ -24,6 +24,7 @@ class Picture(NamedTuple):
 class Section(NamedTuple):
     title: str
     text: str = ""
+    """Each line is a paragraph."""
     tables: Sequence[Sequence[Mapping[str, Any]]] = ()
     pictures: Sequence[Picture] = ()
 
@@ -35,11 +36,19 @@ def picture(caption: str, figure: "Figure") -> Picture:
     return Picture(caption, buffer.getvalue())
 
 
-def page(title: str, lead: str, sections: Sequence[Section]) -> str:
+def page(
+    title: str,
+    lead: str,
+    sections: Sequence[Section],
+    *,
+    status: str = "",
+    facts: Mapping[str, str] | None = None,
+) -> str:
+    """`status` colours the lead as it would a check. `facts` are listed under it."""
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.filters |= {"spelled": spelled, "titled": title_of}
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
     template = (resources.files(__package__) / "page.html").read_text(encoding="utf-8")
     return environment.from_string(template).render(
-        title=title, lead=lead, sections=sections, version=__version__
+        title=title, lead=lead, sections=sections, status=status, facts=facts, version=__version__
     )

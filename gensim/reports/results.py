@@ -110,7 +110,15 @@ class Check(TypedDict):
     detail: str
 
 
+class Detectability(TypedDict):
+    """The share of the blanket that the training set can show, and the rows that each one needs."""
+
+    share: float
+    rows_needed: dict[str, int | None]
+
+
 class AuditFigures(TypedDict, total=False):
+    detectability: Detectability | None
     sortability: dict[str, float | None]
     sets: dict[str, dict[str, Any]]
     graph_baseline: Scores

@@ -122,6 +122,8 @@ class Assessment(NamedTuple):
     verdict: str
     sections: list[Section]
     """The first gets the tables of the figures."""
+    facts: Mapping[str, str] = {}
+    """The task, its metric and its sizes, with which the report opens."""
 
 
 class AuditOptions(NamedTuple):

@@ -19,6 +19,8 @@ from causal_gensim.tasks.base import AuditOptions
 from causal_gensim.tasks.registry import task_of
 from causal_gensim.workflows.file_leaks import file_findings, seed_finding
 
+_OPENINGS = {"fail": "Do not publish it. It fails", "warning": "Warnings", "skipped": "Not checked"}
+
 
 def audit(
     release: PathLike | Release,
@@ -65,22 +67,28 @@ def audit(
     verdict = f"{_verdict(findings)} {own.verdict}".strip()
     checks = [Check(check=f.check, status=f.status, detail=f.detail) for f in findings]
     first, *others = own.sections
-    first = first._replace(tables=list(filter(None, auditor.tables(own.figures))))
-    sections = [Section("Does it leak?", tables=[checks]), first, *others]
+    open_checks = [check for check in checks if check["status"] != "pass"]
+    open_checks.sort(key=lambda check: list(_OPENINGS).index(check["status"]))
+    sound = [check for check in checks if check["status"] == "pass"]
+    sections = [
+        Section("What to change", tables=[open_checks]),
+        first._replace(tables=list(filter(None, auditor.tables(own.figures)))),
+        *others,
+        Section("Checks that passed", tables=[sound]),
+    ]
+    sections = [s for s in sections if s.text or any(s.tables) or s.pictures]
+    status = next((s for s in ("fail", "warning") if any(f.status == s for f in findings)), "pass")
+    title = f"Audit of {opened.manifest.name}"
+    facts = {**own.facts, "Keep private": "This page shows the truth. Send it to organisers only"}
     with replacing(opened.path / REPORT) as path:
-        write_text(path, page(f"Audit of {opened.manifest.name}", verdict, sections))
-    passed, report = all(f.status != "fail" for f in findings), str(opened.path / REPORT)
+        write_text(path, page(title, verdict, sections, status=status, facts=facts))
+    passed, report = status != "fail", str(opened.path / REPORT)
     return {"passed": passed, "verdict": verdict, "checks": checks, **own.figures, "report": report}
 
 
 def _verdict(findings: list[Finding]) -> str:
-    openings = {
-        "fail": "Do not publish it. It fails",
-        "warning": "Warnings",
-        "skipped": "Not checked",
-    }
     parts = [] if any(f.status == "fail" for f in findings) else ["No grave leak was found."]
-    for status, opening in openings.items():
+    for status, opening in _OPENINGS.items():
         if checks := [f.check for f in findings if f.status == status]:
             parts.append(f"{opening}: {listing(checks)}.")
     return " ".join(parts)

@@ -21,7 +21,9 @@ _MARKS = {
 def seed_finding(release: StoredRelease) -> Finding:
     if (bits := (release.manifest.seed or 0).bit_length()) <= SEED_BITS:
         return Finding(
-            "seed", "fail", f"A seed of {bits} bits can be guessed. Build without --seed."
+            "seed",
+            "fail",
+            f"A seed of {bits} bits can be guessed. Build without --seed or the key seed.",
         )
     return Finding("seed", "pass", f"It has {bits} bits.")
 

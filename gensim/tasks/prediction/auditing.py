@@ -29,8 +29,8 @@ from causal_gensim.tasks.tabular.auditing import (
     beats_naive,
     paying_sets,
     score_figure,
-    score_table,
 )
+from causal_gensim.tasks.tabular.overview import contest_table, score_table
 from causal_gensim.tasks.tabular.pictures import MAX_SETS
 from causal_gensim.tasks.tabular.recipe import StaticRecipe
 from causal_gensim.tasks.tabular.samples import (
@@ -74,7 +74,7 @@ def assess(release: StoredRelease, options: AuditOptions) -> Assessment:
 
 
 def tables(figures: AuditFigures) -> list[TableRows]:
-    return [score_table(figures)]
+    return [contest_table(figures), score_table(figures)]
 
 
 def _disclosed(sample: ReleaseSample, name: str) -> list[int] | None:

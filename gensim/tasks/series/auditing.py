@@ -19,7 +19,8 @@ from causal_gensim.tasks.graph import auditing as graph_auditing
 from causal_gensim.tasks.prediction.baselines import Ridge
 from causal_gensim.tasks.prediction.tscores import tscore
 from causal_gensim.tasks.series import planning
-from causal_gensim.tasks.tabular.auditing import assess_table, score_figure, score_table
+from causal_gensim.tasks.tabular.auditing import assess_table, score_figure
+from causal_gensim.tasks.tabular.overview import score_table
 from causal_gensim.tasks.tabular.samples import GROUPS, BaselineScores, ReleaseSample, Sample
 
 _WIDEST_SERIES = 2000

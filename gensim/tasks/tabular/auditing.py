@@ -12,10 +12,13 @@ from causal_gensim.reports.fidelity_pages import fidelity_section, graph_section
 from causal_gensim.reports.findings import Finding, finding
 from causal_gensim.reports.pages import Picture, Section
 from causal_gensim.reports.results import AuditFigures, FittedGraph
-from causal_gensim.tasks.base import Assessment, TableRows
+from causal_gensim.tasks.base import Assessment
 from causal_gensim.tasks.tabular import pictures, stored_fidelity
+from causal_gensim.tasks.tabular.faint_truth import detection_finding, idle_edge_finding
+from causal_gensim.tasks.tabular.giveaways import giveaway_finding, source_finding
 from causal_gensim.tasks.tabular.order_leaks import order_findings
-from causal_gensim.tasks.tabular.samples import ENTRANTS, GROUPS, BaselineScores, ReleaseSample
+from causal_gensim.tasks.tabular.overview import METRICS, facts
+from causal_gensim.tasks.tabular.samples import GROUPS, BaselineScores, ReleaseSample
 from causal_gensim.tasks.tabular.statistical_leaks import (
     marginal_findings,
     shared_row_finding,
@@ -23,11 +26,23 @@ from causal_gensim.tasks.tabular.statistical_leaks import (
 )
 from causal_gensim.tasks.tabular.verifying import unscorable
 
+_ENTRANTS = (
+    "Four kinds of entrant learn from the training set, and are scored on each test set. Naive "
+    "ones use all features. A shortcut picks features by traces of how the data were made, if the "
+    "manipulations are secret. The causal entrant looks for causes, and sees only public/. The "
+    "truth is told the good features. In a sound benchmark the last two win once features are "
+    "manipulated. The gap runs from ridge on all features (0%) to ridge on the good ones (100%), "
+    "and is shown where it is clear."
+)
+_GUESSES = (
+    "Sort and regress orders the columns by their variance, and regresses each on those before it. "
+    "It finds linked pairs honestly, but should get about half of their directions wrong. SHD "
+    "counts the missing, extra and reversed edges."
+)
 _CEILINGS = (
-    "An exact ceiling is the best score in the whole population. A posterior one is what the exact "
-    "posterior scores on the set's rows. Both describe the variables before any measurement "
-    "noise. An estimate is the score of a model trained on the good features, and the truth may "
-    "be higher."
+    "Each score comes with its standard error. The ceiling is the best that anyone could do: exact "
+    "in the whole population, what the exact posterior scores on the set's rows, or an estimate "
+    "from a model of the good features, which may be too low."
 )
 
 
@@ -47,6 +62,7 @@ def assess_table(
         *sorting,
         *marginal_findings(sample),
         shared_row_finding(sample),
+        source_finding(sample),
     ]
     # A constant has an AUC of a half, or at best an R² of 0.
     chance = 0.5 if sample.release.manifest.kind in ("binary", "multiclass") else 0.0
@@ -54,40 +70,38 @@ def assess_table(
     for name, own in scores.items():
         scores[name] = {"constant": constant, **own}
     figures: AuditFigures = {"sortability": values, "sets": scores}
-    verdict, section = "", Section("Does causality pay?")
+    if sample.target is not None:
+        checks.append(giveaway_finding(sample))
+    if (
+        not sample.real and sample.release.manifest.kind != "series"
+    ):  # Its zero weights are no edges.
+        checks.append(idle_edge_finding(sample))
+    if sample.target is not None and not sample.real:
+        figures["detectability"], detection = detection_finding(sample)
+        checks.append(detection)
+    verdict, sections = "", [Section("Does causality pay?")]
     if scores:
         verdict = f"Causal knowledge pays in {listing(paying_sets(scores)) or 'no test set'}."
-        shown = [
-            pictures.score_bars(scores),
-            pictures.neighbourhoods(sample, sample.recipe.target or ""),
+        metric = METRICS.get(sample.release.manifest.kind, "R²")
+        contest = any("truth" in own for own in scores.values())
+        text = f"{_ENTRANTS}\n{_CEILINGS}" if contest else _CEILINGS
+        shown = [pictures.score_bars(scores, metric), *findings]
+        diagram = pictures.neighbourhoods(sample, sample.recipe.target or "")
+        sections = [
+            Section("Does causality pay?", text, pictures=shown),
+            Section("The graph around the target", pictures=[diagram]),
         ]
-        section = section._replace(text=_CEILINGS, pictures=[*shown, *findings])
+    elif sample.release.manifest.kind == "graph":
+        sections = [Section("Can the graph be guessed?", _GUESSES), *pictures.whole_graph(sample)]
     grids = [pictures.grids(sample)] if sample.recipe.grid else []
-    sections = [section, Section("The data", pictures=[pictures.marginals(sample), *data, *grids])]
+    sections.append(Section("The data", pictures=[pictures.marginals(sample), *data, *grids]))
     if "table" in (sample.recipe.made_with or ()):
         report, graph = _fidelity(sample.release)
         figures["fidelity"] = report if len(report) > 1 else None
         sections.append(fidelity_section(report))
         if graph:
             sections.append(graph_section(graph))
-    return Assessment(checks, figures, verdict, sections)
-
-
-def score_table(figures: AuditFigures) -> TableRows:
-    def cell(figure: dict[str, Any] | None) -> str | None:
-        if not figure or figure["tscore"] is None:
-            return None
-        if figure.get("method") == "exact":
-            return f"{figure['tscore']:.5f} exact"
-        share = "" if figure.get("share") is None else f"({figure['share']:.0%} of the gap) "
-        said = f"{figure['tscore']:.3f} ±{figure['error']:.3f} {share}{figure.get('method', '')}"
-        return said.strip()
-
-    sets = figures["sets"]
-    return [
-        {"entrant": ENTRANTS[key]} | {name: cell(own[key]) for name, own in sets.items()}
-        for key in next(iter(sets.values()), ())
-    ]
+    return Assessment(checks, figures, verdict, sections, facts(sample))
 
 
 def _scoring_finding(sample: ReleaseSample) -> Finding:

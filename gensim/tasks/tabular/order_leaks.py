@@ -8,7 +8,7 @@ import numpy as np
 from scipy import stats
 
 from causal_gensim.formats.text import natural_order
-from causal_gensim.reports.findings import ALARM, Finding, finding
+from causal_gensim.reports.findings import ALARM, REBUILD, Finding, finding
 from causal_gensim.tasks.tabular.recipe import RandomRecipe
 from causal_gensim.tasks.tabular.samples import ReleaseSample
 
@@ -23,7 +23,7 @@ def order_findings(sample: ReleaseSample) -> list[Finding]:
     names = list(dict.fromkeys(c["variable"] for c in sample.columns if c["kind"] != "calibrant"))
     made = recipe.made_with or {}
     own_graph = "random" in made and RandomRecipe(graph=made["random"].get("graph")).has_own_graph
-    drawn = not (own_graph or made.keys().isdisjoint({"random", "genes", "series"}))
+    drawn = sample.is_drawn and not own_graph
     alarm = ALARM if recipe.shuffle_columns or drawn else UNSHUFFLED_ALARM
     columns = _order_leaks(sample, names, "The order of columns", alarm)
     by_name, harmless = [], "They are withheld."
@@ -32,12 +32,16 @@ def order_findings(sample: ReleaseSample) -> list[Finding]:
             sample, sorted(names, key=natural_order), "The order of names", ALARM
         )
         harmless = "They are arbitrary."
+    shuffle = "Use another seed." if recipe.shuffle_columns else "Set shuffle_columns: true."
+    withhold = "Set show_names: false."
     found = [
-        finding("column order", columns, "It tells nothing.", "fail"),
-        finding("names", by_name, harmless, "fail"),
+        finding("column order", columns, "It tells nothing.", "fail", shuffle),
+        finding("names", by_name, harmless, "fail", withhold),
     ]
     if recipe.show_names and not (by_name or drawn):
-        found[1] = Finding("names", "warning", "They are shown, and may mean something.")
+        found[1] = Finding(
+            "names", "warning", f"They are shown, and may mean something. {withhold}"
+        )
     if sample.target is not None:
         rows, sets = [], sample.release.manifest.sets
         for name in sets:
@@ -45,7 +49,7 @@ def order_findings(sample: ReleaseSample) -> list[Finding]:
             steps = range(len(targets))
             if np.ptp(targets) and stats.spearmanr(targets, steps).pvalue < ALARM / len(sets):
                 rows.append(f"The order of rows in {name} tells the target.")
-        found.append(finding("row order", rows, "It tells nothing.", "fail"))
+        found.append(finding("row order", rows, "It tells nothing.", "fail", REBUILD))
     return found
 
 

@@ -3,49 +3,79 @@
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from causal_gensim.reports.figures import BLUE, GREY, ORANGE, panels, titled
-from causal_gensim.reports.pages import Picture, picture
+from causal_gensim.reports.figures import BLUE, GREY, INK, ORANGE, panels, titled
+from causal_gensim.reports.layered_graphs import draw_graph
+from causal_gensim.reports.pages import Picture, Section, picture
 from causal_gensim.tasks.tabular.diagrams import diagram
 from causal_gensim.tasks.tabular.neighbourhoods import neighbourhoods_of
+from causal_gensim.tasks.tabular.overview import scored
 from causal_gensim.tasks.tabular.samples import (
     ENTRANTS,
+    KINDS,
     BaselineScores,
     ReleaseSample,
     training_cells,
 )
 
 MAX_SETS = 6
+_MOST_EDGES = 80
+_FAINT = "#556070"
+_COLOURS = {"naive": GREY, "shortcut": ORANGE, "causal": BLUE, "truth": "#3f9a5c"}
 
 
 def neighbourhoods(sample: ReleaseSample, target: str) -> Picture:
     return diagram(neighbourhoods_of(sample, target, MAX_SETS), len(sample.release.manifest.sets))
 
 
-def score_bars(scores: BaselineScores) -> Picture:
-    figure, plots = panels(min(len(scores), MAX_SETS), 9.5, 2.3, 3)
-    every = [
-        f["tscore"]
-        for own in scores.values()
-        for f in own.values()
-        if f and f["tscore"] is not None
-    ]
-    for axes, (name, own) in zip(plots, scores.items(), strict=False):
-        known = {
-            key: figure for key, figure in own.items() if figure and figure["tscore"] is not None
-        }
-        for k, (key, found) in enumerate(known.items()):
-            colour = ORANGE if key == "ceiling" else BLUE
-            axes.errorbar(found["tscore"], -k, xerr=found["error"], fmt=".", c=colour, capsize=4)
-        axes.set_yticks(-np.arange(len(known)), [ENTRANTS[key] for key in known], size=9)
-        axes.set(
-            xlim=(min(every, default=0) - 0.04, max(every, default=1) + 0.04),
-            ylim=(0.5 - max(len(known), 1), 0.5),
-        )
-        axes.grid(axis="x", color="#e8ebef")
+def whole_graph(sample: ReleaseSample) -> list[Section]:
+    """Draw a graph task's answer, if it is small enough to read."""
+    if not 0 < len(sample.edges) <= _MOST_EDGES:
+        return []
+    figure = draw_graph([edge[:2] for edge in sample.edges], (), None)
+    caption = "Causes lie above their effects. A variable without edges is not drawn."
+    return [Section("The true graph", pictures=[picture(caption, figure)])]
+
+
+def score_bars(scores: BaselineScores, metric: str) -> Picture:
+    sets = {name: scored(own) for name, own in list(scores.items())[:MAX_SETS]}
+    entered = [key for key in ENTRANTS if any(key in own for own in sets.values())]
+    kinds = {key: kind for kind, keys in KINDS.items() for key in keys}
+    keys = [key for key in entered if key not in ("constant", "ceiling")]
+    if "truth" in keys:
+        keys = [key for key in keys if key in kinds]
+    chance = next(iter(sets.values()))["constant"]["tscore"]
+    # One very negative R² must not squash the other bars.
+    least = max(min(f["tscore"] for own in sets.values() for f in own.values()), -1)
+    figure, plots = panels(len(sets), 9.5, 0.9 + 0.3 * len(keys), 3)
+    for number, (axes, (name, own)) in enumerate(zip(plots, sets.items(), strict=True)):
+        for k, key in enumerate(keys):
+            if key not in own:
+                axes.text(chance, k, " not entered", va="center", size=8, color=_FAINT)
+                continue
+            value, error = own[key]["tscore"], own[key]["error"]
+            colour = _COLOURS[kinds.get(key, "truth")]
+            axes.barh(k, value - chance, 0.7, chance, xerr=error, color=colour, ecolor=INK)
+            beside = axes.get_yaxis_transform()
+            axes.text(1.02, k, f"{value:.3f}", va="center", size=8.5, transform=beside)
+        axes.axvline(chance, color=INK, lw=0.8)
+        if "ceiling" in own:
+            axes.axvline(own["ceiling"]["tscore"], color=INK, lw=0.9, ls="--")
+        labels = [ENTRANTS[key] if number % 3 == 0 else "" for key in keys]
+        axes.set_yticks(range(len(keys)), labels, size=9)
+        axes.set(xlim=(least - 0.01, 1.01), ylim=(len(keys) - 0.4, -0.6), xlabel=metric)
+        axes.tick_params(axis="x", labelsize=8)
+        axes.tick_params(axis="y", length=0)
+        axes.spines["left"].set_visible(False)
         titled(axes, name)
-    return picture(
-        "Tscore of ridge regression on each choice of features, and the ceiling.", figure
+    caption = (
+        "Longer is better. Bars start at a constant's score, and the dashed line is the ceiling."
     )
+    for name, own in sets.items():
+        if "shortcut" in own:
+            caption += f' The best shortcut in {name} is "{own["shortcut"]["method"]}".'
+    if len(scores) > len(sets):
+        caption += f" These are the first {len(sets)} of {len(scores):,} test sets."
+    return picture(caption, figure)
 
 
 def marginals(sample: ReleaseSample) -> Picture:

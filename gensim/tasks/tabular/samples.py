@@ -15,18 +15,25 @@ from causal_gensim.tasks.tabular.recipe import GridRecipe, TabularRecipe
 MAX_ROWS, MAX_CELLS = 50_000, 20_000_000
 GROUPS = ("all", "natural_blanket", "blanket", "causes")
 ENTRANTS = {
-    "constant": "naive: a constant",
-    "all": "naive: ridge on all",
-    "trees": "naive: trees on all",
-    "shortcut": "best shortcut",
-    "causal": "causal entrant",
-    "truth": "truth: best learner",
-    "natural_blanket": "natural blanket",
-    "blanket": "blanket",
-    "causes": "causes",
-    "ceiling": "ceiling",
+    "constant": "Naive: a constant",
+    "all": "Naive: ridge on all features",
+    "trees": "Naive: trees on all features",
+    "shortcut": "Shortcut: the best one",
+    "causal": "Causal: from public/ alone",
+    "truth": "Truth: the better learner",
+    "blanket": "Ridge on the good features",
+    "natural_blanket": "Ridge on the natural blanket",
+    "causes": "Ridge on the direct causes",
+    "ceiling": "Ceiling",
 }
 """What the audit calls each key of a test set's scores."""
+KINDS = {
+    "naive": ("constant", "all", "trees"),
+    "shortcut": ("shortcut",),
+    "causal": ("causal",),
+    "truth": ("truth",),
+}
+"""The four kinds of entrant, and their keys."""
 
 BaselineScores = dict[str, dict[str, Any]]
 """For each test set and each group of features or the ceiling: a score, its error, and more."""
@@ -49,6 +56,11 @@ class ReleaseSample:
         self.edges = release.edges()
         self.target: str | None = release.manifest.target
         self.real = any(column["kind"] == "real" for column in self.columns)
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether the seed drew the model's mechanisms."""
+        return not {"random", "genes", "series"}.isdisjoint(self.recipe.made_with or ())
 
     @cached_property
     def plan(self) -> TabularPlan:

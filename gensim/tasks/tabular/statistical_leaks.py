@@ -12,7 +12,7 @@ from scipy import sparse, stats
 from causal_gensim.noise.errors import listing
 from causal_gensim.noise.records import Floats
 from causal_gensim.releases.comparing import is_outside
-from causal_gensim.reports.findings import ALARM, Finding, finding
+from causal_gensim.reports.findings import ALARM, REBUILD, Finding, finding
 from causal_gensim.tasks.tabular.samples import ReleaseSample, centred
 from causal_gensim.tasks.tabular.verifying import disagreements
 
@@ -63,13 +63,28 @@ def sortability_findings(sample: ReleaseSample) -> tuple[dict[str, float | None]
             telling = abs(value - 0.5) > TELLING and pairs >= _FEWEST_PAIRS
             detail = f"{value:.2f} on {pairs:,} paths, where 0.5 is neutral."
             if telling:
-                detail += " Sorting by it hints at the causal order."
+                detail += (
+                    f" Sorting by it hints at the causal order. {_sorting_remedy(sample, key)}"
+                )
             check = f"{'R²' if key == 'r2' else key} sortability"
             found.append(Finding(check, "warning" if telling else "pass", detail))
     if edges and "r2" not in scores:
-        reason = f"It needs at most {_WIDEST:,} columns, and twice as many rows."
+        reason = f"It needs at most {_WIDEST:,} columns, and train_rows of twice their number."
         found.append(Finding("R² sortability", "skipped", reason))
     return values, found
+
+
+def _sorting_remedy(sample: ReleaseSample, key: str) -> str:
+    made = sample.recipe.made_with or {}
+    if "random" in made and made["random"].get("weights", "iscm") != "iscm":
+        return "Set random.weights: iscm."
+    if key == "variance" and not sample.recipe.quantise:
+        return "Set quantise: {scale: column}, which puts continuous columns on one scale."
+    if key == "variance" and sample.recipe.quantise and sample.recipe.quantise.scale == "global":
+        return "Set quantise.scale: column."
+    if made.keys() & {"random", "series"}:  # These are neutral on average.
+        return "Use another seed."
+    return "No rescaling cures that. To score whole graphs, use the preset random instead."
 
 
 def marginal_findings(sample: ReleaseSample) -> list[Finding]:
@@ -81,7 +96,8 @@ def marginal_findings(sample: ReleaseSample) -> list[Finding]:
         chances = stats.mannwhitneyu(first, second).pvalue
         told = [name for name, p in zip(_DESCRIPTIONS, chances, strict=True) if p < 20 * ALARM]
         faults = [f"Probes differ from the rest in {listing(told)}."] if told else []
-        found.append(finding("probes", faults, "Their marginals are like the rest."))
+        remedy = f"Leave probes.noise and probes.nonlinearity empty. {REBUILD}"
+        found.append(finding("probes", faults, "Their marginals are like the rest.", remedy=remedy))
     pairs = list(zip(sample.tests.items(), sample.recipe.test_sets, strict=False))
     natural = [test for (name, test), _ in pairs if not sample.listed(name, "manip")]
     # Under a grid the training rows are noisy, and differ from any test set.
@@ -93,7 +109,11 @@ def marginal_findings(sample: ReleaseSample) -> list[Finding]:
             if shown := sum(
                 _shifted(reference[:, k], sample.tests[name].cells[:, k], sample) for k in clamped
             ):
-                faults.append(f"In {name}, {shown:,} of {len(clamped):,} show in their histograms.")
+                key = f"test_sets.{list(sample.tests).index(name)}"
+                faults.append(
+                    f"In {name}, {shown:,} of {len(clamped):,} show in their histograms. List "
+                    f"{key}.clamps without values, or set {key}.disclosed: true."
+                )
         found.append(finding("secret clamps", faults, "None shows in a histogram."))
     return found
 
@@ -158,7 +178,14 @@ def shared_row_finding(sample: ReleaseSample) -> Finding:
             faults.append(text)
     seen = max(map(len, keys.values()))
     sound = f"No more than chance gives, in up to {seen:,} rows of each of {len(keys)} sets."
-    return finding("shared rows", faults, sound, status)
+    remedy = REBUILD
+    if sample.real and status == "skipped":
+        remedy = "Put the table back where the recipe's key table says."
+    elif sample.real and status == "warning":
+        remedy = "If equal rows are one case entered twice, remove the repeats from table."
+        if sample.recipe.probes and sample.recipe.probes.share_rows:
+            remedy += " Set probes.share_rows: false to give each test set its own rows."
+    return finding("shared rows", faults, sound, status, remedy)
 
 
 def _repeated(counts: Counter[int], slack: int) -> float:
