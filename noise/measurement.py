@@ -7,6 +7,7 @@ Stored seeds depend on the constants, so sums run in a fixed order.
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -127,22 +128,27 @@ def quantise_columns(pilot: Floats, columns: Sequence[int], top: int) -> Effect:
             if low == high and len(known):
                 low, high = known[cut], known[-1 - cut]
         scales.append((low, top / ((high - low) or 1)))
-    return _quantiser(dict(zip(columns, scales, strict=True)), 0, top)
+    return Quantiser(dict(zip(columns, scales, strict=True)), 0, top)
 
 
 def quantise_globally(pilot: Floats, columns: Sequence[int], top: int) -> Effect:
     """Multiply all columns by one number that keeps them within ±`top`, and round."""
     largest = max((np.fmax.reduce(abs(pilot[c]), initial=0) for c in columns), default=0)
-    return _quantiser(dict.fromkeys(columns, (0.0, top / (largest or 1))), -top, top)
+    return Quantiser(dict.fromkeys(columns, (0.0, top / (largest or 1))), -top, top)
 
 
 def round_off(columns: Sequence[int]) -> Effect:
-    return _quantiser(dict.fromkeys(columns, (0.0, 1.0)), 1 - 2**31, 2**31 - 1)
+    return Quantiser(dict.fromkeys(columns, (0.0, 1.0)), 1 - 2**31, 2**31 - 1)
 
 
-def _quantiser(scales: Mapping[int, tuple[float, float]], bottom: int, top: int) -> Effect:
-    def effect(cells: Floats, rows: Rows) -> None:
-        for column, (low, factor) in scales.items():
-            kernels("noise._shape_kernels").quantise(cells[column], low, factor, bottom, top)
+@dataclass(frozen=True)
+class Quantiser:
+    scales: Mapping[int, tuple[float, float]]
+    """For each column, what is subtracted and the factor."""
+    bottom: int
+    top: int
 
-    return effect
+    def __call__(self, cells: Floats, rows: Rows) -> None:
+        quantise = kernels("noise._shape_kernels").quantise
+        for column, (low, factor) in self.scales.items():
+            quantise(cells[column], low, factor, self.bottom, self.top)

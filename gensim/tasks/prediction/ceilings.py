@@ -1,5 +1,6 @@
 """The best score that anyone could get in a test set."""
 
+from collections.abc import Set
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from causal_gensim.noise.records import Floats
 from causal_gensim.tasks.prediction.baselines import Ridge, Trees
 from causal_gensim.tasks.prediction.tscores import tscore
 from causal_gensim.tasks.tabular.samples import ReleaseSample, Sample
+from causal_gensim.tasks.tabular.soft_manipulations import stable_blanket
 
 _FRESH_ROWS, _FRESH_CELLS = 50_000, 3_000_000
 
@@ -19,11 +21,19 @@ _FRESH_ROWS, _FRESH_CELLS = 50_000, 3_000_000
 class Ceiling(NamedTuple):
     measure: Measure | None
     method: str
-    """exact (of the whole population), posterior (on the set's rows) or estimate."""
+    """exact (of the whole population), posterior (on the set's rows), or an `estimate_method`."""
+
+
+def estimate_method(*, manipulated: bool) -> str:
+    """Name an estimate, and own up if it was trained on rows that no entrant has."""
+    return "estimate from manipulated rows" if manipulated else "estimate"
 
 
 def ceiling(sample: ReleaseSample, k: int, training: Floats) -> Ceiling:
-    """Exact figures are of the variables before measurement. An adversary's probes are left out."""
+    """Exact figures are of the variables before measurement.
+
+    An adversary's probes are left out, and so is what a secret change of mechanism has spoilt.
+    """
     name, target = sample.release.manifest.sets[k], sample.target or ""
     test, good = sample.tests[name], sample.listed(name, "good")
     if sample.real:
@@ -32,10 +42,14 @@ def ceiling(sample: ReleaseSample, k: int, training: Floats) -> Ceiling:
     plan, model = sample.plan, sample.plan.sets[k].model
     if sample.recipe.test_sets[k].probes == "adversarial":
         probes = {sample.columns[column]["variable"] for column in sample.where("kind", "probe")}
-        model = model.do({probe: (model.mechanisms[probe].states or (0,))[0] for probe in probes})
-    if (exact := _population_auc(sample, model, target)) is not None:
+        model = _without(model, probes)
+    spoilt = plan.sets[k].spoilt
+    if (exact := _population_auc(sample, model, target, spoilt)) is not None:
         return Ceiling(Measure(exact, 0.0), "exact")
-    if found := posterior(model, target, plan.sets[k].stream, len(test.targets)):
+    is_selected_by_spoilt = spoilt and model.selection  # Holding them would select other rows.
+    if not is_selected_by_spoilt and (
+        found := posterior(_without(model, spoilt), target, plan.sets[k].stream, len(test.targets))
+    ):
         truth, guess = plan.target.labels(found[0]), found[1]
         if plan.target.kind == "binary":
             guess = guess[:, np.isin(plan.target.labels(np.arange(guess.shape[1])), 1)].sum(axis=1)
@@ -45,11 +59,30 @@ def ceiling(sample: ReleaseSample, k: int, training: Floats) -> Ceiling:
     blocks = (split.block(split.rows + start, 2048) for start in range(0, rows, 2048))
     parts = [(block.cells[good].T.astype(np.float64), block.targets) for block in blocks]
     fresh = Sample(*map(np.concatenate, zip(*parts, strict=True)))
-    return _estimate(sample, fresh, Sample(test.cells[:, good], test.targets))
+    best = _estimate(sample, fresh, Sample(test.cells[:, good], test.targets))
+    return best._replace(method=estimate_method(manipulated=bool(plan.sets[k].manipulated)))
 
 
-def _population_auc(sample: ReleaseSample, model: Model, target: str) -> float | None:
-    joint = joint_shares(model, (*model.selection, target, *sorted(model.markov_blanket(target))))
+def with_shifts_undone(sample: ReleaseSample, name: str) -> Floats | None:
+    """Return a test set's cells less any disclosed shifts of the target's children."""
+    if not sample.release.has(file := f"public/{name}_feat.soft"):
+        return None
+    cells, children = sample.tests[name].cells.copy(), sample.where("role", "child")
+    for column, kind, size in map(str.split, sample.release.file(file).read_text().splitlines()):
+        if kind == "shift" and int(column) - 1 in children:
+            cells[:, int(column) - 1] -= float(size)
+    return cells
+
+
+def _without(model: Model, names: Set[str]) -> Model:
+    return model.do({name: (model.mechanisms[name].states or (0,))[0] for name in sorted(names)})
+
+
+def _population_auc(
+    sample: ReleaseSample, model: Model, target: str, spoilt: frozenset[str]
+) -> float | None:
+    good = sorted(stable_blanket(model, target, spoilt))
+    joint = joint_shares(model, (*model.selection, target, *good))
     if joint is None:
         return None
     for name, state in model.selection.items():

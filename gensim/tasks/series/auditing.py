@@ -17,6 +17,7 @@ from causal_gensim.reports.results import AuditFigures
 from causal_gensim.tasks.base import Assessment, AuditOptions, TableRows
 from causal_gensim.tasks.graph import auditing as graph_auditing
 from causal_gensim.tasks.prediction.baselines import Ridge
+from causal_gensim.tasks.prediction.ceilings import estimate_method
 from causal_gensim.tasks.prediction.tscores import tscore
 from causal_gensim.tasks.series import planning
 from causal_gensim.tasks.tabular.auditing import assess_table, score_figure
@@ -92,7 +93,8 @@ def _baseline_scores(sample: ReleaseSample) -> BaselineScores:
         if not wanted.window:
             fresh = test.split.block(test.split.rows, 20_000).cells.T.astype(np.float64)
             best = score(fresh, cells, groups["blanket"])
-        scores[test.name] = own | {"ceiling": score_figure(best, method="estimate")}
+        method = estimate_method(manipulated=bool(test.manipulated))
+        scores[test.name] = own | {"ceiling": score_figure(best, method=method)}
     return scores
 
 

@@ -27,6 +27,7 @@ from causal_gensim.tasks.tabular.measurement import Measurement
 from causal_gensim.tasks.tabular.plan import Block, SetPlan, Split, TabularPlan
 from causal_gensim.tasks.tabular.readme import readme
 from causal_gensim.tasks.tabular.recipe import NO_TARGET
+from causal_gensim.tasks.tabular.soft_manipulations import disclosed_changes, soft_clamps
 from causal_gensim.tasks.tabular.sources import stored_model_keys
 from causal_gensim.tasks.tabular.stored_probes import check_probe_keys
 from causal_gensim.tasks.tabular.targets import Target
@@ -105,9 +106,10 @@ def _plan(recipe: SeriesRecipe, origin: Origin) -> TabularPlan:
         twins = split(model, own, rows) if wanted.twins else None
         test = split(changed, own, rows)
         sources[name] = Source(partial(Run(lasting, PILOT).rows, 0), None)
-        sets.append(
-            SetPlan(name, test, twins, frozenset(clamps), wanted.disclosed, members, (), lasting)
-        )
+        made = SetPlan(name, test, twins, frozenset(clamps), wanted.disclosed, members, (), lasting)
+        if wanted.disclosed and recipe.format_version > 1:
+            made = made._replace(soft=disclosed_changes(soft_clamps(clamps), measurement))
+        sets.append(made)
         spelled = {
             n: None if v is None else as_manipulation(v).to_data() for n, v in clamps.items()
         }

@@ -96,6 +96,14 @@ class Measurement:
         whole = self._inexact and all(self._whole) and not self._gaps
         return cells.astype(np.int32) if whole else cells
 
+    def scale(self, column: int) -> float:
+        """Return what a step of 1 in a continuous variable is in its column. Otherwise it is 1."""
+        factor = 1.0
+        for _, effect in self._effects:
+            if isinstance(effect, measurement.Quantiser) and column in effect.scales:
+                factor *= effect.scales[column][1]
+        return 1.0 if self.features[column].states else float(factor)
+
     @property
     def keys(self) -> set[str]:
         """The recipe keys that act on the values."""

@@ -23,6 +23,12 @@ from causal_gensim.tasks.tabular.interventions import experiments_and_sets, role
 from causal_gensim.tasks.tabular.measurement import Measurement
 from causal_gensim.tasks.tabular.plan import Block, SetPlan, Split, TabularPlan
 from causal_gensim.tasks.tabular.recipe import NO_TARGET, SetRecipe, StaticRecipe
+from causal_gensim.tasks.tabular.soft_manipulations import (
+    disclosed_changes,
+    soft_clamps,
+    spoilt_features,
+    stable_blanket,
+)
 from causal_gensim.tasks.tabular.sources import model_and_target, stored_model_keys
 from causal_gensim.tasks.tabular.targets import choose_target
 
@@ -81,13 +87,17 @@ def plan_model(recipe: StaticRecipe, origin: Origin) -> TabularPlan:
             changed = model.do(
                 {name: Replace(new) for name, new in intervention.mechanisms.items()}
             )
-        blanket, relevant = None, []
+        # Format version 1 told only the columns, and took the whole blanket for good.
+        soft = soft_clamps(intervention.clamps) if recipe.format_version > 1 else {}
+        blanket, relevant, spoilt = None, [], frozenset[str]()
         if target is not None:
             blanket = changed.markov_blanket(target)
             lineal, connected = relatives(parents_of(changed), target)
             real = frozenset(model.variables if probes else ()).difference(probes)
-            levels = blanket, blanket | lineal, connected
+            spoilt = spoilt_features(changed, target, soft, disclosed=wanted.disclosed)
+            levels = stable_blanket(changed, target, spoilt), blanket | lineal, connected
             relevant = [real.union(level if wanted.probes == "natural" else ()) for level in levels]
+            relevant[0] -= spoilt
         with origin.at("test_sets", k):
             if wanted.twins and not touched:
                 raise RecipeError("twins are a set's rows without its clamps, and it has none.")
@@ -111,6 +121,8 @@ def plan_model(recipe: StaticRecipe, origin: Origin) -> TabularPlan:
                 changed,
                 own,
                 earlier,
+                disclosed_changes(soft, measurement, changed) if wanted.disclosed else (),
+                spoilt,
             )
         )
 

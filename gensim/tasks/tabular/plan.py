@@ -14,6 +14,7 @@ from causal_gensim.recipes.schema import FIRST_PHASE, FORMAT_VERSION
 from causal_gensim.tasks.base import Records
 from causal_gensim.tasks.tabular.features import Feature
 from causal_gensim.tasks.tabular.recipe import TabularRecipe
+from causal_gensim.tasks.tabular.soft_manipulations import SoftChange
 from causal_gensim.tasks.tabular.targets import Target
 
 log = logging.getLogger(__name__)
@@ -51,6 +52,10 @@ class SetPlan(NamedTuple):
     stream: Stream = PILOT
     earlier: Split | None = None
     """In a later phase, the same set in the first."""
+    soft: Sequence[SoftChange] = ()
+    """The shifts and new mechanisms that are disclosed."""
+    spoilt: frozenset[str] = frozenset()
+    """The variables that an untold change of mechanism has made misleading."""
 
 
 @final

@@ -18,6 +18,13 @@ _PROBES = (
     "Some features are probes: artificial variables that look like the rest, and are never causes "
     "of the target. Manipulations can make them useless or misleading."
 )
+_SOFT = {
+    "shift": "`shift`: the feature keeps its causes, and the size is added to what they give. Its "
+    "effects, in a time series also its own later values, respond to the shifted value.",
+    "replace": "`replace`: the feature has a new mechanism, which is not disclosed, and may have "
+    "other causes. The size is the root mean square of its change from what it would naturally "
+    "have been or, if it is discrete, the share of examples in which it changes.",
+}
 
 
 def readme(
@@ -44,6 +51,7 @@ def readme(
             ],
         ),
         _PROBES if plan.recipe.probes else "",
+        *_soft_changes(plan),
         "## Files",
         "NAME is a test set's name; the training data are the same under each. A discrete feature "
         "is given as the number of its state, from 0. A missing cell is NaN or empty.",
@@ -59,6 +67,25 @@ def markdown_table(titles: tuple[str, ...], rows: Sequence[tuple[str, ...]]) -> 
     if not rows:
         return ""
     return "\n".join(f"| {' | '.join(row)} |" for row in (titles, ("---",) * len(titles), *rows))
+
+
+def _soft_changes(plan: TabularPlan) -> list[str]:
+    rows = [
+        (f"`{test.name}`", str(column), kind, f"{size:.6g}")
+        for test in plan.sets
+        for column, kind, size in test.soft
+    ]
+    if not rows:
+        return []
+    kinds = {kind for _, _, kind, _ in rows}
+    return [
+        "## Soft manipulations",
+        "A disclosed column is cut from its causes, unless it is in this table. Sizes are in the "
+        "units of the data files.",
+        markdown_table(("Test set", "Column", "Kind", "Size"), rows),
+        *(text for kind, text in _SOFT.items() if kind in kinds),
+        "Values beyond a column's range are cut off at its ends." if plan.recipe.quantise else "",
+    ]
 
 
 def _discrete(plan: TabularPlan) -> str:
@@ -84,6 +111,8 @@ def _files(plan: TabularPlan, targets: str) -> list[tuple[str, ...]]:
     ]
     if plan.sets:
         rows += of_tests
+    if any(test.soft for test in plan.sets):
+        rows.append(("`NAME_feat.soft`", "Column, kind and size of each soft manipulation above"))
     if recipe.grid:
         grid = (
             f"The features lie column by column on a grid {recipe.grid.height} high and "

@@ -32,6 +32,9 @@ def truth_files(plan: TabularPlan) -> dict[str, str]:
             files[f"private/{test.name}_feat.{level}"] = listed(variables)
         if test.disclosed and test.manipulated:
             files[f"public/{test.name}_feat.manip"] = listed(test.manipulated)
+        if test.soft:
+            lines = (f"{column} {kind} {size:.6g}\n" for column, kind, size in test.soft)
+            files[f"public/{test.name}_feat.soft"] = "".join(lines)
         if test.earlier and test.earlier.rows == test.split.rows:
             files[f"private/{test.name}_development.targets"] = _first_targets(test.earlier)
     calibrants = [k for k, feature in enumerate(plan.features, 1) if feature.kind == "calibrant"]

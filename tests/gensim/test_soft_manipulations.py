@@ -1,0 +1,96 @@
+"""Shifts and new mechanisms: what is disclosed, and which features stay good."""
+
+import numpy as np
+import pytest
+
+import causal_gensim as cg
+
+pytestmark = pytest.mark.usefixtures("gensim")  # It moves to an empty folder.
+
+# S is a spouse through C alone, and T through C and E. D is a child of both Y and C.
+WEIGHTS = {
+    "P": {},
+    "S": {},
+    "T": {},
+    "U": {},
+    "Y": {"P": 1.0},
+    "C": {"Y": 1.5, "S": 1.0, "T": 0.5},
+    "D": {"Y": 0.7, "C": 0.5, "U": 1.0},
+    "E": {"Y": 0.8, "T": 1.0},
+}
+MODEL = cg.Model({name: cg.Linear(weights) for name, weights in WEIGHTS.items()})
+SHIFT = {"kind": "shift", "by": 3}
+REPLACE = {"kind": "replace", "mechanism": {"kind": "linear", "weights": {"Y": -1.5, "S": 1}}}
+
+
+def build(clamps, disclosed=False, model=MODEL, **more):
+    cg.save_model(model, "model.json")
+    sets = [{"clamps": clamps, "disclosed": disclosed, "twins": True}]
+    keys = {"model": "model.json", "target": "Y", "name": "x", "test_sets": sets, "test_rows": 4000}
+    return cg.build("network", "R", seed=1, overrides=keys | more)
+
+
+def listed(release, ending):
+    numbers = (release.path / f"private/x0_feat.{ending}").read_text().split()
+    return {release.columns.loc[int(number), "variable"] for number in numbers}
+
+
+def regression(weights, shifts, features):
+    """Return the exact intercept, slopes and residual variance of Y, with unit noise throughout."""
+    names = list(weights)
+    links = np.array([[weights[effect].get(cause, 0) for cause in names] for effect in names])
+    total = np.linalg.inv(np.eye(len(names)) - links)
+    mean, cov = total @ [shifts.get(name, 0) for name in names], total @ total.T
+    x, y = [names.index(name) for name in sorted(features)], names.index("Y")
+    slopes = np.linalg.solve(cov[np.ix_(x, x)], cov[x, y])
+    return np.r_[mean[y] - slopes @ mean[x], slopes, cov[y, y] - slopes @ cov[x, y]]
+
+
+@pytest.mark.parametrize("name", ["P", "S", "C", "D", "E"])
+def test_the_good_features_are_the_best_whose_lesson_still_holds(name):
+    release, others = build({name: SHIFT}), [n for n in WEIGHTS if n != "Y"]
+    subsets = ({n for k, n in enumerate(others) if bits >> k & 1} for bits in range(1, 128))
+    fits = [(regression(WEIGHTS, {}, s), regression(WEIGHTS, {name: 3}, s), s) for s in subsets]
+    stable = [(round(old[-1], 9), len(s), s) for old, new, s in fits if np.allclose(old, new)]
+    assert listed(release, "good") == min(stable)[2]
+    assert listed(release, "mb") == set(others)
+    assert not list(release.path.glob("public/*_feat.*"))
+
+
+@pytest.mark.parametrize(
+    ("clamp", "disclosed", "version", "good"),
+    [(SHIFT, True, 2, "PSTUCDE"), (REPLACE, True, 2, "PTE"), (SHIFT, False, 1, "PSTUCDE")],
+)
+def test_a_child_stays_good_only_if_its_change_is_told(clamp, disclosed, version, good):
+    release = build({"C": clamp}, disclosed, format_version=version)
+    assert listed(release, "good") == set(good)
+    assert cg.verify(release) == []
+
+
+def test_a_hidden_cause_puts_a_variable_in_a_childs_place():
+    weights = {"H": {}, "P": {}, "Y": {"H": 1, "P": 1}, "C": {"H": 1}}
+    model = cg.Model({name: cg.Linear(own) for name, own in weights.items()}, hidden=["H"])
+    assert listed(build({"C": SHIFT}, model=model), "good") == {"P"}
+
+
+@pytest.mark.parametrize("clamp", [{"kind": "shift", "by": -0.5}, REPLACE])
+@pytest.mark.parametrize("more", [{}, {"quantise": {"top": 999}}])
+def test_the_disclosed_size_is_what_the_files_show(clamp, more):
+    release = build({"C": clamp}, True, **more)
+    column, kind, size = (release.path / "public/x0_feat.soft").read_text().split()
+    test, twin = (np.loadtxt(next(release.path.glob(f"*/x0_{s}.data"))) for s in ("test", "twin"))
+    steps = (test - twin)[:, int(column) - 1]
+    seen = np.median(steps) if kind == "shift" else np.sqrt(np.mean(steps**2))
+    assert kind == clamp["kind"]
+    assert float(size) == pytest.approx(seen, rel=0.08)  # Five standard errors of a replacement.
+    assert f"| {column} | {kind} | {size} |" in (release.path / "public/README.md").read_text()
+
+
+@pytest.mark.parametrize(("disclosed", "good"), [(False, "PE"), (True, "PCE")])
+def test_the_audit_reaches_what_an_entrant_could(disclosed, good):
+    weights = {"P": {}, "Y": {"P": 1}, "C": {"Y": 2}, "E": {"Y": 0.5}}
+    model = cg.Model({name: cg.Linear(own) for name, own in weights.items()})
+    figures = cg.audit(build({"C": SHIFT}, disclosed, model), attacks=False)["sets"]["x0"]
+    exact = 1 - regression(weights, {}, good)[-1] / 2
+    for entrant in ("ceiling", "truth"):  # A false alarm has a chance of about 1 in 100,000.
+        assert abs(figures[entrant]["tscore"] - exact) < 4.5 * figures[entrant]["error"]
