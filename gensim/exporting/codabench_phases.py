@@ -24,6 +24,10 @@ _KIT = """\
 
 Zip your own files, and not the folder that holds them. The overview page describes them.
 """
+_CODE = "public/starting_kit/"
+_MAKING = """
+`python make_entry.py PUBLIC_DATA ENTRY` makes an entry from the unpacked public data.
+"""
 
 
 def write_phase(
@@ -36,7 +40,9 @@ def write_phase(
         public = [file for file in public if not task.code_host.is_withheld_in_final(file)]
     copy_files(release, {f: f.removeprefix("public/") for f in public}, folder / "public_data")
     (kit := folder / "starting_kit").mkdir()
-    write_text(kit / "README.md", _KIT)
+    code = [file for file in public if file.startswith(_CODE) and not takes_code]
+    copy_files(release, {file: file.removeprefix(_CODE) for file in code}, kit)
+    write_text(kit / "README.md", _KIT + _MAKING if code else _KIT)
     _write_program(_SCORE, "$input $output", folder / "scoring_program")
     leaderboard = json.dumps([release.manifest.kind, columns])
     write_text(folder / "scoring_program/leaderboard.json", leaderboard)

@@ -9,6 +9,7 @@ test_rows: 10000
 format: challenge           # or csv, parquet, hdf5
 shuffle_columns: true
 show_names: false           # public/ calls the columns F1, F2, ...
+ordinal:                    # those whose states have an order; by default, up to ten numbers
 one_hot: false              # true gives each state a 0/1 column
 
 # A clamped variable is cut from its causes and drawn from its natural marginal in each row.

@@ -4,6 +4,7 @@ table: breast_cancer        # scikit-learn's example; or CSV, TSV, .parquet, .xl
 target:                     # a column; the example and .data files have their own
 train_rows:                 # empty sizes fit themselves to the table
 test_rows:
+ordinal:                    # those whose states have an order; by default, up to ten numbers
 one_hot: false              # true gives each category a 0/1 column
 probes:
   n_random:                 # for n real columns: n/2 copies from unrelated rows,

@@ -24,6 +24,7 @@ fit:
   drop_rules:               # found rules to leave out
 train_rows: 500
 test_rows: 20000
+ordinal:                    # those whose states have an order; by default, up to ten numbers
 one_hot: false              # true gives each category a 0/1 column
 quantise: {top: 999, scale: column}    # leave it empty to keep the table's units
 # grid: {}                  # MARTI's noise on the training rows

@@ -21,6 +21,7 @@ from causal_gensim.tasks.prediction.ceilings import estimate_method
 from causal_gensim.tasks.prediction.tscores import tscore
 from causal_gensim.tasks.series import planning
 from causal_gensim.tasks.tabular.auditing import assess_table, score_figure
+from causal_gensim.tasks.tabular.observed_graph import observed_graph
 from causal_gensim.tasks.tabular.overview import score_table
 from causal_gensim.tasks.tabular.samples import GROUPS, BaselineScores, ReleaseSample, Sample
 
@@ -31,7 +32,20 @@ def assess(release: StoredRelease, options: AuditOptions) -> Assessment:
     sample = ReleaseSample(release, planning)
     data = [_traces(sample)] if release.manifest.sets else []
     found = assess_table(sample, _baseline_scores(sample), data=data)
-    return graph_auditing.with_graph_baseline(found, sample, lagged=True)
+    found = graph_auditing.with_graph_baseline(found, sample, lagged=True)
+    return found._replace(verdict=_verdict(release, found.figures))
+
+
+def _verdict(release: StoredRelease, figures: AuditFigures) -> str:
+    edges = observed_graph(release)[0].edges
+    own = sum(cause == effect for cause, effect, _ in edges)
+    words = f"Only the graph is scored. Of its {len(edges):,} edges, {own:,} are self-lags."
+    if baseline := figures.get("graph_baseline"):
+        words += (
+            f" Sorting and regressing has an SHD of {baseline['shd']:,.0f}, and the self-lags "
+            f"alone {len(edges) - own:,}."
+        )
+    return words
 
 
 def tables(figures: AuditFigures) -> list[TableRows]:

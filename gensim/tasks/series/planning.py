@@ -36,6 +36,12 @@ BLANKET_LAGS = 4
 """A blanket is listed out to so many times the longest lag, or to its end if that is further."""
 
 KEYS = SeriesRecipe
+_LAGS = (
+    "An edge's lag is the number of steps from cause to effect, and 0 within one step. Each lag of "
+    "a pair is an edge of its own. **Self-lags count like any other edge:** if column 3 depends on "
+    "its own last value, list `3,3,1`. Each one that is left out adds 1 to the SHD. Only the graph "
+    "is scored. Any test sets are further runs to learn from."
+)
 
 
 def claims(draft: Draft) -> bool:
@@ -48,12 +54,12 @@ def plan(recipe: SeriesRecipe, origin: Origin) -> TabularPlan:
     check_probe_keys(recipe, origin)
     made = _plan(recipe, origin)
     note = "Each example is the time step after the one before, and each file is a separate run."
-    return replace(made, readme=readme(made, TITLE, GOAL, ENTRY, note=note))
+    return replace(made, readme=readme(made, TITLE, GOAL, (*ENTRY, _LAGS), note=note))
 
 
 def _plan(recipe: SeriesRecipe, origin: Origin) -> TabularPlan:
     stream = Stream.of(recipe.seed, "release")
-    model = _model(recipe, origin, stream)
+    model = lagged_model(recipe, origin, stream)
     with origin.at("target"):
         target = _target(model, recipe.target, stream)
     role = _roles(model, target)
@@ -142,7 +148,7 @@ def _blanket_text(lags: dict[str, list[int]], columns: dict[str, int]) -> str:
     return "".join(parts)
 
 
-def _model(recipe: SeriesRecipe, origin: Origin, stream: Stream) -> LaggedModel:
+def lagged_model(recipe: SeriesRecipe, origin: Origin, stream: Stream) -> LaggedModel:
     given = origin.model(recipe.model)
     with origin.at("model" if given else "series"):
         if not (given is None or isinstance(given, LaggedModel)):

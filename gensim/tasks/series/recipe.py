@@ -30,6 +30,7 @@ class SeriesRecipe(TabularRecipe):
         experiments: ClassVar = ()
         grid: ClassVar = None
         one_hot: ClassVar = False
+        ordinal: ClassVar = None
 
     def unused_keys(self, typed: Set[str | int]) -> Iterator[Unused]:
         yield from super().unused_keys(typed)

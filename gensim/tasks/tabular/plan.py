@@ -78,6 +78,8 @@ class TabularPlan:
     readme: str = ""
     more_truth: dict[str, str] = field(default_factory=dict)
     """Further text files, by their path in the release."""
+    kit_settings: dict[str, int] = field(default_factory=dict)
+    """Further public numbers that the starting kit needs."""
 
     def check(self) -> None:
         """A recipe of an older format was built once, and must build again. Its audit will tell."""

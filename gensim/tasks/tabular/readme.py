@@ -1,10 +1,13 @@
 """The README that participants get. It may say only what the recipe makes public."""
 
+import itertools
 import re
 from collections.abc import Sequence
 
 from causal_gensim.formats.writers import WRITERS
+from causal_gensim.tasks.tabular.column_kinds import columns_by_kind
 from causal_gensim.tasks.tabular.plan import SetPlan, TabularPlan
+from causal_gensim.tasks.tabular.starting_kit import kit_section
 
 _LAYOUTS = {
     "challenge": "One example a line, numbers separated by spaces, no header",
@@ -18,6 +21,12 @@ _PROBES = (
     "Some features are probes: artificial variables that look like the rest, and are never causes "
     "of the target. Manipulations can make them useless or misleading."
 )
+_KINDS = {
+    "binary": "0 or 1",
+    "ordinal": "States, numbered in their order",
+    "nominal": "States, whose numbers have no order",
+    "continuous": "Quantities, which may be rounded",
+}
 _SOFT = {
     "shift": "`shift`: the feature keeps its causes, and the size is added to what they give. Its "
     "effects, in a time series also its own later values, respond to the shifted value.",
@@ -55,9 +64,10 @@ def readme(
         "## Files",
         "NAME is a test set's name; the training data are the same under each. A discrete feature "
         "is given as the number of its state, from 0. A missing cell is NaN or empty.",
-        _discrete(plan),
+        column_kinds(plan),
         markdown_table(("File", "Content"), _files(plan, targets)),
         *entry,
+        *kit_section(plan),
         *(_names(plan) if plan.recipe.show_names else ()),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
@@ -88,10 +98,22 @@ def _soft_changes(plan: TabularPlan) -> list[str]:
     ]
 
 
-def _discrete(plan: TabularPlan) -> str:
-    numbers = [str(k) for k, feature in enumerate(plan.features, 1) if feature.states]
-    mixed = 0 < len(numbers) < len(plan.features) and not plan.recipe.grid
-    return f"The discrete columns are {', '.join(numbers)}." if mixed else ""
+def column_kinds(plan: TabularPlan) -> str:
+    kinds = columns_by_kind(plan)
+    rows = [
+        (kind, _KINDS[kind], "all" if len(kinds) == 1 else _ranges(numbers))
+        for kind, numbers in kinds.items()
+    ]
+    return markdown_table(("Kind", "Values", "Columns"), rows)
+
+
+def _ranges(numbers: Sequence[int]) -> str:
+    """Spell rising numbers as in 1, 2, 5-9."""
+    parts = []
+    for _, pairs in itertools.groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        run = [str(number) for _, number in pairs]
+        parts += run if len(run) < 3 else [f"{run[0]}-{run[-1]}"]
+    return ", ".join(parts)
 
 
 def _files(plan: TabularPlan, targets: str) -> list[tuple[str, ...]]:

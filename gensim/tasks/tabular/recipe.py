@@ -260,6 +260,7 @@ class TabularRecipe(Recipe):
         experiments: list[ExperimentRecipe] = []
         grid: GridRecipe | None = None
         one_hot: bool = False
+        ordinal: Names | None = None
 
     def with_names_settled(self, *, ours: bool) -> Self:
         """With auto, names and their order show only if they are `ours`, and not the user's."""
@@ -303,6 +304,7 @@ class StaticRecipe(TabularRecipe):
     experiments: Annotated[list[ExperimentRecipe], Field(max_length=MAX_EXPERIMENTS)] = []
     grid: GridRecipe | None = None
     one_hot: bool = False
+    ordinal: Names | None = None
 
     @property
     def has_real_rows(self) -> bool:

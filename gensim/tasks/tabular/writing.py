@@ -29,6 +29,7 @@ from causal_gensim.releases.manifest import README
 from causal_gensim.releases.stored import StoredRelease
 from causal_gensim.tasks.base import Printout
 from causal_gensim.tasks.tabular.plan import Block, Split, TabularPlan
+from causal_gensim.tasks.tabular.starting_kit import kit_files
 from causal_gensim.tasks.tabular.truth import summary, truth_files
 
 log = logging.getLogger(__name__)
@@ -87,7 +88,7 @@ def write(plan: TabularPlan, runner: JobRunner) -> None:
         shutil.rmtree(runner.root / _PIECES / stem, ignore_errors=True)
     shutil.rmtree(runner.root / _PIECES, ignore_errors=True)
 
-    texts = {**truth_files(plan), README: plan.readme}
+    texts = {**truth_files(plan), **kit_files(plan), README: plan.readme}
     for stem, split in own.items():
         if len(totals[split].classes) == 1:
             log.warning("%s holds one class only, so no score is defined on it.", stem)
