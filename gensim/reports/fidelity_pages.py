@@ -15,7 +15,7 @@ def fidelity_section(report: Mapping[str, Any]) -> Section:
     if "detection" not in report:
         return Section("Fidelity", report["verdict"])
     shares = report["broken_rules"]["each"] if "broken_rules" in report else {}
-    rules = [{"rule": text, "share_of_drawn_rows_that_break_it": s} for text, s in shares.items()]
+    rules = [{"rule": text, "drawn_rows_that_break_it": f"{s:.1%}"} for text, s in shares.items()]
     text = report["verdict"]
     if rules:
         text += " These rows come from a fit of half the table, which can miss a rule."

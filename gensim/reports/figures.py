@@ -6,6 +6,7 @@ from typing import Any
 from matplotlib.figure import Figure
 
 BLUE, ORANGE, GREY, INK = "#2f6db5", "#e08a1e", "#b9c0ca", "#1c2430"
+GREEN, FAINT = "#3f9a5c", "#556070"
 
 
 def panels(

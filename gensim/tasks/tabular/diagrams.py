@@ -8,20 +8,23 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from causal_gensim.reports.figures import BLUE, GREY, INK, ORANGE
+from causal_gensim.reports.figures import BLUE, FAINT, GREY, INK, ORANGE
 from causal_gensim.reports.pages import Picture, picture
 from causal_gensim.reports.words import shortened
 from causal_gensim.tasks.tabular.neighbourhoods import Edge, Neighbourhood
 
 _WIDTH, _TITLE, _LETTER, _BOX_HEIGHT = 9.5, 0.35, 0.066, 0.2
 _BENDS = (0, 0.12, -0.12, 0.25, -0.25, 0.4, -0.4, 0.6, -0.6, 0.9, -0.9)
-_LONGEST_NAME = 24
+_HEADINGS, _LONGEST_NAME = 0.22, 24
+_FEW_EDGES = 12
+"""Among more, those that do not shape the blanket are drawn faintly."""
 _PALE, _GREEN = "#eef0f3", "#bfe3c6"
 
 
 def diagram(sets: Sequence[Neighbourhood], total: int) -> Picture:
     """Draw a panel for each set, of the `total` that the release has."""
-    layers = _layers(sets)
+    named = _layers(sets)
+    layers = list(named.values())
     most, longest = max(map(len, layers)), max(map(len, sets[0].nodes))
     in_series = any(lag for own in sets for *_, lag in own.edges | own.cut)
     if most <= 3 and most * longest <= 36 and not in_series:
@@ -32,27 +35,33 @@ def diagram(sets: Sequence[Neighbourhood], total: int) -> Picture:
             for k, name in enumerate(layer)
         }
     else:  # From left to right, where long names and many of them have room.
-        across, width, height = 1, _WIDTH, max(0.29 * most, 2.4)
+        edges = max(len(own.edges | own.cut) for own in sets)
+        across, width, height = 1, _WIDTH, max(0.29 * most, min(0.08 * edges, 6), 2.4)
         places = {
             name: complex(width * (n + 0.5) / len(layers), height * (1 - (k + 0.5) / len(layer)))
             for n, layer in enumerate(layers)
             for k, name in enumerate(layer)
         }
     down = -(-len(sets) // across)
-    figure = Figure((_WIDTH, down * (height + _TITLE)))
+    top = _TITLE if across > 1 else _TITLE + _HEADINGS
+    figure = Figure((_WIDTH, down * (height + top)))
     for k, own in enumerate(sets):
         left, bottom = k % across / across, 1 - (k // across + 1) / down
         axes = figure.add_axes((left, bottom, 1 / across, 1 / down))
-        axes.set(xlim=(0, width), ylim=(0, height + _TITLE))
+        axes.set(xlim=(0, width), ylim=(0, height + top))
         axes.axis("off")
         title: dict[str, Any] = {"ha": "center", "size": 9.5, "parse_math": False}
-        axes.text(width / 2, height + 0.08, _title(own, 44 if across > 1 else 120), **title)
-        _draw(axes, own, places, sideways=across == 1)
+        if across == 1:
+            title["weight"] = "bold"
+            for heading, (first, *_) in named.items():
+                axes.text(places[first].real, height + 0.03, heading, ha="center", size=8, c=FAINT)
+        axes.text(width / 2, height + top - 0.27, _title(own, 44 if across > 1 else 120), **title)
+        _draw(axes, own, places, complex(width, height), sideways=across == 1)
     return picture(_caption(sets, total, in_series=in_series), figure)
 
 
-def _layers(sets: Sequence[Neighbourhood]) -> list[list[str]]:
-    """Return the causes, the target, its hidden effects, the other effects, and the rest."""
+def _layers(sets: Sequence[Neighbourhood]) -> dict[str, list[str]]:
+    """Return the nodes of each layer, by its heading."""
     target, nodes, hidden = sets[0].target, sets[0].nodes, sets[0].hidden
     pairs = {edge[:2] for own in sets for edge in own.edges | own.cut}
     natural = {edge[:2] for edge in set.intersection(*(own.edges | own.cut for own in sets))}
@@ -71,14 +80,18 @@ def _layers(sets: Sequence[Neighbourhood]) -> list[list[str]]:
         return fmean([k for k, effect in enumerate(layers[3]) if (name, effect) in pairs] or [-1])
 
     layers[4].sort(key=beside_its_effects)
-    return [layer for layer in layers if layer]
+    headings = ("causes", "target", "hidden effects", "effects", "other causes, and the rest")
+    return {heading: layer for heading, layer in zip(headings, layers, strict=True) if layer}
 
 
-def _draw(axes: Any, own: Neighbourhood, places: Mapping[str, complex], *, sideways: bool) -> None:
+def _draw(
+    axes: Any, own: Neighbourhood, places: Mapping[str, complex], corner: complex, *, sideways: bool
+) -> None:
     kept, cut = _lags(own.edges), _lags(own.cut)
     in_series = any(lag for *_, lag in own.edges | own.cut)
     linked = {name for pair in (*kept, *cut) for name in pair}
-    corner = complex(axes.get_xlim()[1], axes.get_ylim()[1] - _TITLE)
+    sources = {own.target, *own.hidden}
+    family = sources | {effect for cause, effect in (*kept, *cut) if cause in sources}
     boxes, widths = {}, {}
     for name, place in places.items():
         if name in own.hidden and name not in linked:
@@ -89,6 +102,8 @@ def _draw(axes: Any, own: Neighbourhood, places: Mapping[str, complex], *, sidew
         colour, box = _look(own, name)
         style = {"ha": "center", "va": "center", "size": 7.5, "parse_math": False}
         text = axes.text(place.real, place.imag, label, color=colour, bbox=box, **style)
+        # Arrows need a box that is drawn before them to end at, and its copy hides passing ones.
+        axes.text(place.real, place.imag, label, color=colour, bbox=box, zorder=5, **style)
         boxes[name], widths[name] = text.get_bbox_patch(), _LETTER * len(label) + 0.12
     for lags, colour, line in ((cut, GREY, (0, (3, 2))), (kept, INK, "solid")):
         for (cause, effect), text in lags.items():
@@ -109,6 +124,8 @@ def _draw(axes: Any, own: Neighbourhood, places: Mapping[str, complex], *, sidew
             bend = _bend(start, end, others, bends, corner)
             arrow = {"arrowstyle": "-|>", "connectionstyle": f"arc3,rad={bend}", "lw": 0.8}
             arrow |= {"patchA": boxes[cause], "patchB": boxes[effect], "color": colour, "ls": line}
+            if effect not in family and len(kept) + len(cut) > _FEW_EDGES:
+                arrow |= {"alpha": 0.3, "lw": 0.6}
             axes.annotate("", (end.real, end.imag), (start.real, start.imag), arrowprops=arrow)
             if in_series:
                 at = _along(start, end, bend, 0.58)
@@ -184,6 +201,8 @@ def _caption(sets: Sequence[Neighbourhood], total: int, *, in_series: bool) -> s
         "features are in the set's blanket, or good. An orange rim marks a manipulation. Dashed "
         "grey edges are cut in that set."
     ]
+    if any(len(own.edges | own.cut) > _FEW_EDGES for own in sets):
+        parts.append("An edge that enters neither the target nor one of its effects is faint.")
     if sets[0].hidden:
         parts.append("A dashed box is hidden.")
     if sets[0].selected:

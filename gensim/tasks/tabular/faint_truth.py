@@ -132,11 +132,11 @@ def _judged(
         step = 10 ** max(int(math.log10(size)) - 1, 0)
         return f"{math.ceil(size / step) * step:,}"
 
-    said = f"{found} of its {len(needed)} members can be detected in {train_rows:,} training rows."
+    said = f"{train_rows:,} training rows can show {found} of the blanket's {len(needed)} members."
     if not weak:
         return figures, Finding(check, "pass", said)
     if train_rows > seen:  # What is too weak for the rows drawn here may still show in more.
-        said = f"At least {said} The rest do not show in the {seen:,} rows that were tried."
+        said = f"{said} It may be more, as only {seen:,} rows were tried."
         return figures, Finding(check, "pass", said)
     if figures["share"] >= ENOUGH:
         said += f" For all, raise train_rows to {size_for(1)}. Too weak: {listing(weak)}."

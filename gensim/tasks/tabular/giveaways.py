@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
-from scipy import stats
+from scipy import ndimage, stats
 
 from causal_gensim.formats.croissant import INVENTED
 from causal_gensim.formats.tables import EXAMPLE
@@ -17,7 +17,7 @@ from causal_gensim.tasks.tabular.samples import ReleaseSample, Sample
 LIMITS = {"AUC": (0.99, 0.995), "R²": (0.95, 0.98)}
 """The scores of a single column that give a warning, and a failure."""
 
-_ROWS, _BINS = 4000, 32
+_ROWS, _NEIGHBOURS = 4000, 4
 _FEWEST = 20
 """With fewer rows outside the largest class, a merely strong column can look perfect."""
 
@@ -25,13 +25,14 @@ _FEWEST = 20
 def giveaway_finding(sample: ReleaseSample) -> Finding:
     check, continuous = "giveaway", sample.release.manifest.kind == "regression"
     cells, targets = _natural_rows(sample, continuous=continuous)
-    counts = np.unique(targets, return_counts=True)[1]
+    labels, counts = np.unique(targets, return_counts=True)
     if len(counts) < 2 or len(targets) < _FEWEST:
         return Finding(check, "skipped", "Too few rows show the target vary. Raise train_rows.")
-    responses: Any = (
-        stats.rankdata(targets) if continuous else np.unique(targets, return_inverse=True)[1]
-    )
-    scorer, metric = (_r_squared, "R²") if continuous else (_auc, "AUC")
+    if continuous:
+        scorer, metric, responses = _r_squared, "R²", stats.rankdata(targets)[:, np.newaxis]
+    else:
+        labels = labels[1:] if len(labels) == 2 else labels
+        scorer, metric, responses = _auc, "AUC", (targets[:, np.newaxis] == labels).astype(float)
     groups = _variables(sample)
     scores = {name: scorer(_joined(cells[:, own]), responses) for name, own in groups.items()}
     ranked = sorted(scores, key=lambda name: -scores[name])
@@ -89,42 +90,40 @@ def _joined(cells: Floats) -> Any:
     return np.unique(cells, axis=0, return_inverse=True)[1].ravel()
 
 
-def _ranks_and_bins(column: Floats) -> tuple[Floats, Any]:
-    """Each value has a bin of its own if values are few, so that no recoding hides a copy."""
-    _, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
-    ranks = (np.cumsum(counts) - counts / 2)[codes]
-    if len(counts) <= len(column) / 8:
-        return ranks, codes
-    bins = min(_BINS, len(column) // 8)
-    return ranks, np.where(np.isinf(column), bins, ranks * bins // len(column)).astype(int)
+def _ranks_and_guesses(column: Floats, responses: Floats) -> tuple[Floats, Any]:
+    """Return a column's ranks, and each row's responses as guessed from rows of similar value.
 
-
-def _auc(column: Floats, classes: Any) -> float:
-    """Return the mean over classes of the better AUC: of the values, or of a table of their bins.
-
-    The table is made from the odd rows and scored on the even ones, and the reverse.
+    Odd rows are guessed from even ones, and the reverse. Where values are few, only equal ones
+    are similar, so that no recoding hides a copy.
     """
-    ranks, bins = _ranks_and_bins(column)
-    sizes, rows = np.bincount(classes), len(classes)
-    by_rank = (np.bincount(classes, ranks) - sizes**2 / 2) / (sizes * (rows - sizes))
-    counts = np.zeros((2, bins.max() + 1, len(sizes)))
-    np.add.at(counts, (np.arange(rows) % 2, bins, classes), 1)
-    shares = (counts + sizes / rows) / (counts.sum(axis=2, keepdims=True) + 1)
-    order = np.argsort(shares[::-1], axis=1)
-    own = np.take_along_axis(counts, order, 1)
-    rest = np.take_along_axis(counts.sum(axis=2, keepdims=True) - counts, order, 1)
-    wins = (own * (rest.cumsum(axis=1) - rest / 2)).sum(axis=(0, 1))
-    by_table = wins / (own.sum(axis=1) * rest.sum(axis=1)).sum(axis=0).clip(1)
-    return float(np.max([by_rank, 1 - by_rank, by_table], axis=0).mean())
+    _, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
+    halves, size = np.arange(len(column)) % 2, len(counts)
+    weights = (np.ones(len(column)), *(responses - responses.mean(axis=0)).T)
+    sums = np.array([np.bincount(halves * size + codes, own, 2 * size) for own in weights])
+    sums = sums.reshape(-1, 2, size)
+    if size > len(column) / 8:
+        sums = ndimage.gaussian_filter1d(sums, _NEIGHBOURS, axis=2, mode="constant")
+    guesses = (sums[1:] / (sums[0] + 1e-9))[:, 1 - halves, codes]
+    return (np.cumsum(counts) - counts / 2)[codes], guesses.round(6).T
+
+
+def _auc(column: Floats, classes: Floats) -> float:
+    """Return the mean over classes, each a 0/1 column, of the better AUC: of values or guesses."""
+    ranks, guesses = _ranks_and_guesses(column, classes)
+    sizes = classes.sum(axis=0)
+    rank_sums = np.array(
+        [ranks @ classes, ((stats.rankdata(guesses, axis=0) - 0.5) * classes).sum(axis=0)]
+    )
+    by_value, by_guess = (rank_sums - sizes**2 / 2) / (sizes * (len(column) - sizes))
+    return float(np.max([by_value, 1 - by_value, by_guess], axis=0).mean())
 
 
 def _r_squared(column: Floats, target_ranks: Floats) -> float:
-    """Return the better R² for the target's ranks: of a line, or of the other rows in each bin."""
-    ranks, bins = _ranks_and_bins(column)
-    x, y = ranks - ranks.mean(), target_ranks - target_ranks.mean()
-    others = (np.bincount(bins, y)[bins] - y) / (np.bincount(bins)[bins] - 1).clip(1)
+    """Return the better R² for the target's ranks, which are one column: of a line or of guesses."""
+    ranks, guesses = _ranks_and_guesses(column, target_ranks)
+    x, y = ranks - ranks.mean(), target_ranks[:, 0] - target_ranks.mean()
     by_line = (x @ y) ** 2 / (x @ x or 1) / (y @ y)
-    return float(max(by_line, 1 - ((y - others) ** 2).sum() / (y @ y)))
+    return float(max(by_line, 1 - ((y - guesses[:, 0]) ** 2).sum() / (y @ y)))
 
 
 def source_finding(sample: ReleaseSample) -> Finding:

@@ -31,11 +31,13 @@ def facts(sample: ReleaseSample) -> dict[str, str]:
         if count := len(sample.where("kind", kind)):
             features += f", of which {count:,} are {kind}s"
     found = {
-        "Task": aims.get(said.kind, f"Find the graph, which has {len(sample.edges):,} edges"),
+        "Task": aims.get(said.kind, "Find the causal graph"),
         "Metric": scored,
         "Features": features,
         "Training set": f"{said.train_rows:,} rows{_balance(sample, sample.train.targets)}",
     }
+    if said.kind not in METRICS:
+        found["Edges"] = f"{len(sample.edges):,} in the model"
     for name, rows in zip(said.sets, said.test_rows, strict=True):
         balance = _balance(sample, sample.tests[name].targets)
         found[f"Test set {name}"] = f"{rows:,} rows{balance}; {_manipulation(sample, name)}"

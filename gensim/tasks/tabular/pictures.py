@@ -3,7 +3,8 @@
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 
-from causal_gensim.reports.figures import BLUE, GREY, INK, ORANGE, panels, titled
+from causal_gensim.noise.errors import listing
+from causal_gensim.reports.figures import BLUE, FAINT, GREEN, GREY, INK, ORANGE, panels, titled
 from causal_gensim.reports.layered_graphs import draw_graph
 from causal_gensim.reports.pages import Picture, Section, picture
 from causal_gensim.tasks.tabular.diagrams import diagram
@@ -19,8 +20,7 @@ from causal_gensim.tasks.tabular.samples import (
 
 MAX_SETS = 6
 _MOST_EDGES = 80
-_FAINT = "#556070"
-_COLOURS = {"naive": GREY, "shortcut": ORANGE, "causal": BLUE, "truth": "#3f9a5c"}
+_COLOURS = {"naive": GREY, "shortcut": ORANGE, "causal": BLUE, "truth": GREEN}
 
 
 def neighbourhoods(sample: ReleaseSample, target: str) -> Picture:
@@ -33,6 +33,8 @@ def whole_graph(sample: ReleaseSample) -> list[Section]:
         return []
     figure = draw_graph([edge[:2] for edge in sample.edges], (), None)
     caption = "Causes lie above their effects. A variable without edges is not drawn."
+    if hidden := sample.release.model.hidden:
+        caption += f" These are hidden: {listing(sorted(hidden))}."
     return [Section("The true graph", pictures=[picture(caption, figure)])]
 
 
@@ -50,13 +52,16 @@ def score_bars(scores: BaselineScores, metric: str) -> Picture:
     for number, (axes, (name, own)) in enumerate(zip(plots, sets.items(), strict=True)):
         for k, key in enumerate(keys):
             if key not in own:
-                axes.text(chance, k, " not entered", va="center", size=8, color=_FAINT)
+                axes.text(chance, k, " not entered", va="center", size=8, color=FAINT)
                 continue
             value, error = own[key]["tscore"], own[key]["error"]
             colour = _COLOURS[kinds.get(key, "truth")]
             axes.barh(k, value - chance, 0.7, chance, xerr=error, color=colour, ecolor=INK)
-            beside = axes.get_yaxis_transform()
-            axes.text(1.02, k, f"{value:.3f}", va="center", size=8.5, transform=beside)
+            end, plate = (
+                max(value + error, chance) + 0.02 * (1 - least),
+                {"fc": "w", "lw": 0, "pad": 1},
+            )
+            axes.text(min(end, 1.02), k, f"{value:.3f}", va="center", size=8.5, bbox=plate)
         axes.axvline(chance, color=INK, lw=0.8)
         if "ceiling" in own:
             axes.axvline(own["ceiling"]["tscore"], color=INK, lw=0.9, ls="--")
@@ -70,9 +75,9 @@ def score_bars(scores: BaselineScores, metric: str) -> Picture:
     caption = (
         "Longer is better. Bars start at a constant's score, and the dashed line is the ceiling."
     )
-    for name, own in sets.items():
-        if "shortcut" in own:
-            caption += f' The best shortcut in {name} is "{own["shortcut"]["method"]}".'
+    best = [f'"{own["shortcut"]["method"]}" in {n}' for n, own in sets.items() if "shortcut" in own]
+    if best:
+        caption += f" The best shortcut is {listing(best)}."
     if len(scores) > len(sets):
         caption += f" These are the first {len(sets)} of {len(scores):,} test sets."
     return picture(caption, figure)
@@ -108,7 +113,9 @@ def marginals(sample: ReleaseSample) -> Picture:
         axes.xaxis.set_major_locator(MaxNLocator(3, integer=True))
         axes.tick_params(labelsize=8)
     last = f", and in {list(samples)[-1]} (blue)" if len(samples) > 1 else ""
-    return picture(f"Some features in the training set (grey){last}.", figure)
+    return picture(
+        f"Some features, by column number and name, in the training set (grey){last}.", figure
+    )
 
 
 def grids(sample: ReleaseSample) -> Picture:

@@ -109,13 +109,19 @@ def marginal_findings(sample: ReleaseSample) -> list[Finding]:
             if shown := sum(
                 _shifted(reference[:, k], sample.tests[name].cells[:, k], sample) for k in clamped
             ):
-                key = f"test_sets.{list(sample.tests).index(name)}"
-                faults.append(
-                    f"In {name}, {shown:,} of {len(clamped):,} show in their histograms. List "
-                    f"{key}.clamps without values, or set {key}.disclosed: true."
-                )
+                said = f"In {name}, {shown:,} of {len(clamped):,} show in their histograms."
+                faults.append(f"{said} {_clamp_remedy(sample, list(sample.tests).index(name))}")
         found.append(finding("secret clamps", faults, "None shows in a histogram."))
     return found
+
+
+def _clamp_remedy(sample: ReleaseSample, number: int) -> str:
+    key, probes = f"test_sets.{number}", sample.recipe.test_sets[number].probes
+    if probes == "adversarial":
+        return f"Lower {key}.strength, or take only code entries, which never see a whole set."
+    if probes == "random":
+        return "Set private_test_data: true, and take only code entries."
+    return f"List {key}.clamps without values, or set {key}.disclosed: true."
 
 
 def _described(column: Floats) -> list[float]:
