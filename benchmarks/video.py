@@ -1,4 +1,4 @@
-"""The default video beside the real See.4C clips, and what making and running it costs."""
+"""The default video beside the real See.4C clips, what its clamps are worth, and its costs."""
 
 import tempfile
 import time
@@ -32,7 +32,7 @@ def without_cross_edges(clips):
 
 def figures(seed):
     made = plan(seed)
-    clips = [made.clip(*place) for place in made.clips()]
+    clips = [made.clip(*place).twin() for place in made.clips()]
     frames = np.array([clip.frames() for clip in clips])
     curve = [np.sqrt(((frames[:, h:] - frames[:, :-h]) ** 2).mean()) for h in range(1, 9)]
     blind, errors = without_cross_edges(clips[:200]), np.zeros(3)
@@ -66,6 +66,38 @@ def likeness():
         row(name, real, f"{values.min():.2f} to {values.max():.2f}")
 
 
+def clamp_figures(seed):
+    with tempfile.TemporaryDirectory() as folder:
+        keys = {"video.rollouts": 4}  # Only the oracle needs more, and it has no part in this.
+        audit = cg.audit(cg.build("video", f"{folder}/video", seed=seed, overrides=keys, workers=1))
+    worth, forecasts = audit["clamps"], audit["forecasts"]
+    natural = [forecasts[name]["natural_rmse"] for name in ("pixels alone", "persistence")]
+    disclosed = [forecasts[name]["disclosed_rmse"] for name in ("pixels and clamps", "persistence")]
+    return (
+        worth["disclosed_saving"],
+        worth["stream_saving"],
+        worth["gain"] / worth["gain_error"],
+        1 - disclosed[0] / disclosed[1],
+        1 - natural[0] / natural[1],
+        all(check["status"] == "pass" for check in audit["checks"] if check["check"] != "seed"),
+    )
+
+
+def clamps(seeds=range(1, 21)):
+    *runs, passed = np.array([clamp_figures(seed) for seed in seeds]).T
+    header("The forecaster that sees only `public/`", "Least", "Median", "Most")
+    names = (
+        "Share of its RMSE in the disclosed steps that the clamps save",
+        "The same over the whole stream",
+        "That gain, in standard errors",
+        "Share of persistence's RMSE that it saves in the disclosed steps",
+        "The same in natural steps",
+    )
+    for name, values in zip(names, runs, strict=True):
+        row(name, *(f"{value:.2f}" for value in np.quantile(values, [0, 0.5, 1])))
+    print(f"\nThe audit's checks of the clamps pass on {passed.sum():.0f} of {len(passed)} seeds.")
+
+
 def speed():
     made = plan(0)
     (seconds,) = best_times(lambda: [made.clip("Xm1", k).frames() for k in range(100)])
@@ -85,4 +117,5 @@ def speed():
 
 if __name__ == "__main__":
     likeness()
+    clamps()
     speed()

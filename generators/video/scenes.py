@@ -38,6 +38,11 @@ class Scene(ABC):
         self.activity = float(level[0])
         self._choose_appearance()
 
+    @staticmethod
+    @abstractmethod
+    def effect(name: str, size: int) -> str:
+        """Tell participants what one unit more of a factor does in a typical clip."""
+
     @abstractmethod
     def _choose_appearance(self) -> None: ...
 
@@ -53,6 +58,19 @@ class Scene(ABC):
 @final
 class Head(Scene):
     """A face that moves, rolls, nears, talks and blinks in a still room."""
+
+    @staticmethod
+    def effect(name: str, size: int) -> str:
+        reach = _REACH[FACTORS.index(name)]
+        return {
+            "x": f"Moves the head {reach * size:.2g} pixels to the right",
+            "y": f"Moves the head {reach * size:.2g} pixels down",
+            "roll": f"Turns the head {np.degrees(2 * reach):.2g} degrees clockwise",
+            "scale": f"Makes the head {reach:.1%} larger",
+            "mouth": f"Opens the mouth by {0.8 * np.tanh(reach):.0%} of its height",
+            "eyelids": f"Opens the eyes by {0.8 * np.tanh(reach):.0%} of their height",
+            "light": f"Makes the whole picture {reach:.2%} brighter",
+        }[name]
 
     def _choose_appearance(self) -> None:
         u = iter(self._uniforms("head", 24).tolist())
@@ -107,6 +125,10 @@ class Head(Scene):
 @final
 class Patterns(Scene):
     """A still picture plus a fixed pattern times each factor: linear, until it leaves 0 to 1."""
+
+    @staticmethod
+    def effect(name: str, size: int) -> str:
+        return "Adds a faint smooth pattern, which is another in each clip"
 
     def _choose_appearance(self) -> None:
         field = Field(self.size, self.size, 6, (self.size / 12, self.size / 6))

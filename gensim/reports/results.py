@@ -124,6 +124,7 @@ class AuditFigures(TypedDict, total=False):
     graph_baseline: Scores
     fidelity: Fidelity | None
     forecasts: dict[str, dict[str, float | None]]
+    clamps: dict[str, float]
 
 
 class Audit(AuditFigures):

@@ -41,7 +41,8 @@ def baseline(
     features
         What ridge may use: ``"all"``; or, from the private truth, ``"natural_blanket"``, each test
         set's ``"blanket"``, or the direct ``"causes"``. With ``"causal"`` it uses what an honest
-        causal method chooses, from public/ alone.
+        causal method chooses, from public/ alone. For video, that is a forecaster that
+        learns what the disclosed clamps do.
     force
         Replace an earlier baseline in `out`.
     """

@@ -200,7 +200,7 @@ def test_files_are_revealed_in_turn_answers_are_final_and_nothing_survives(relea
     )
     result = cg.run(release, archive, out=tmp_path / "out")
     seen = [word for word in (tmp_path / "seen").read_text().split() if ":" not in word]
-    assert seen == ["adapt", "clamps.csv", "train", "X0.h5", "X1.h5"]
+    assert seen == ["adapt", "clamps.csv", "train", "train_clamps.csv", "X0.h5", "X1.h5"]
     assert cg.score(release, tmp_path / "out")["rmse"] == result["rmse"]
     with pytest.raises(ProcessLookupError):
         os.kill(int((tmp_path / "pid").read_text()), 0)

@@ -16,7 +16,7 @@ from causal_gensim.releases.excerpts import copy_files
 from causal_gensim.releases.manifest import MODEL
 from causal_gensim.releases.stored import StoredRelease
 from causal_gensim.tasks.base import Planner
-from causal_gensim.tasks.video.stream import PUBLIC_CLAMPS
+from causal_gensim.tasks.video.stream import PUBLIC_CLAMPS, TRAIN_CLAMPS
 
 FOOTAGE = Provenance(
     "Footage that the organisers supplied, whose origin is unknown.",
@@ -40,13 +40,15 @@ def record(release: StoredRelease, planner: Planner, folder: Path) -> Contents:
     clips = record_set("clips", about, file_fields("clips", "clips.csv", types))
     add_split(clips, {"column": "file"}, "^(train)/.*$")
     sets = [clips, splits_record_set([])]
-    if release.parts(PUBLIC_CLAMPS) and release.file(PUBLIC_CLAMPS).read_bytes().count(b"\n") > 1:
-        types = {"clip": int, "factor": str, "kind": str, "value": float}
-        types |= {"first_frame": int, "last_frame": int}
-        about = (
-            "The disclosed manipulations in the stream of test clips, which the organisers keep."
-        )
-        fields = file_fields("manipulations", PUBLIC_CLAMPS, types)
-        sets.append(record_set("manipulations", about, fields))
+    types = {"clip": int, "factor": str, "kind": str, "value": float}
+    types |= {"first_frame": int, "last_frame": int}
+    streamed = "The disclosed manipulations in the stream of test clips, which the organisers keep."
+    trained = "The manipulations in the training clips."
+    for name, file, about, own in (
+        ("manipulations", PUBLIC_CLAMPS, streamed, types),
+        ("train_manipulations", TRAIN_CLAMPS, trained, {"folder": str, **types}),
+    ):
+        if release.parts(file) and release.file(file).read_bytes().count(b"\n") > 1:
+            sets.append(record_set(name, about, file_fields(name, file, own)))
     origin = INVENTED if release.has(MODEL) else FOOTAGE
     return Contents(sets, sources, origin, "forecasting video", keeps_test_data=True)

@@ -12,13 +12,13 @@ from causal_gensim.releases.manifest import MODEL
 from causal_gensim.releases.stored import StoredRelease
 from causal_gensim.reports.results import Scores
 from causal_gensim.tasks.base import Column
-from causal_gensim.tasks.video.stream import PUBLIC_CLAMPS
+from causal_gensim.tasks.video.stream import PUBLIC_CLAMPS, TRAIN_CLAMPS
 
 IMAGE = "tensorflow/tensorflow:2.17.0"
 """It has Python 3.11, NumPy 1.26 and h5py. Codabench's own image has no h5py."""
 
 
-_FOR_CODE = ("public/train/", PUBLIC_CLAMPS)
+_FOR_CODE = ("public/train/", PUBLIC_CLAMPS, TRAIN_CLAMPS)
 
 
 def columns(release: StoredRelease) -> dict[str, Column]:

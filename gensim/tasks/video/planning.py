@@ -144,6 +144,8 @@ def plan(recipe: VideoRecipe, origin: Origin) -> VideoPlan:
             model = _checked(given, video)
         else:
             model = factor_model(stream, linear=video.scene == "linear")
+    if video.clamp_training is None:  # Version 1 manipulated no training clip.
+        video = video.model_copy(update={"clamp_training": recipe.format_version > 1})
     size = recipe.train_clips or _TRAIN_CLIPS
     # The validation phase trains on all that the feedback phase showed, and on one more folder.
     sources = {"Xm2": ("train", "1"), "Xm1": ("train", "2"), STREAM: ("test", "feedback")}
@@ -160,9 +162,10 @@ def plan(recipe: VideoRecipe, origin: Origin) -> VideoPlan:
 
     def clip(folder: str, k: int) -> Clip:
         own = stream.child(*sources[folder], str(k))
-        return Clip(settings, own, draw_clamp(own) if sources[folder][0] == "test" else None)
+        clamped = video.clamp_training or sources[folder][0] == "test"
+        return Clip(settings, own, draw_clamp(own) if clamped else None)
 
-    resolved = recipe.model_copy(update=settled | {"model": MODEL_NAME})
+    resolved = recipe.model_copy(update=settled | {"model": MODEL_NAME, "video": video})
     return VideoPlan(resolved, video, steps, counts, clip, model)
 
 

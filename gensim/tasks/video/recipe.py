@@ -30,6 +30,7 @@ class SceneRecipe(Section):
     field_sd: Annotated[float, Field(ge=0, le=1)] = 0.0
     rollouts: Annotated[int, Field(ge=1, le=10_000)] = 64
     clamps: list[VideoClampRecipe] = []
+    clamp_training: bool | None = None
 
 
 class VideoRecipe(Recipe):
@@ -41,4 +42,4 @@ class VideoRecipe(Recipe):
         yield from super().unused_keys(typed)
         if self.video.footage is not None:
             drawn = ("scene", "activity_sd", "camera_noise", "field_sd", "rollouts", "clamps")
-            yield from self.video.changed("with footage", *drawn, at=("video",))
+            yield from self.video.changed("with footage", *drawn, "clamp_training", at=("video",))

@@ -57,7 +57,11 @@ def run_video(
     public = release.path if release.manifest.format_version is None else release.path / "public"
     for folder in (inputs / "adapt", inputs / "train", outputs):
         folder.mkdir(parents=True)
-    for path in (*public.glob("train/*/*.h5"), *public.glob("clamps.csv")):
+    for path in (
+        *public.glob("train/*/*.h5"),
+        *public.glob("clamps.csv"),
+        *public.glob("train_clamps.csv"),
+    ):
         (copy := inputs / path.relative_to(public)).parent.mkdir(exist_ok=True)
         shutil.copyfile(path, copy)
     space.supply("makeready.sh", ': > "$1.ready"')

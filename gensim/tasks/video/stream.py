@@ -13,6 +13,7 @@ from causal_gensim.releases.stored import StoredRelease
 STEPS_PER_CLIP = 3
 STREAM = "adapt"
 PUBLIC_CLAMPS = "public/clamps.csv"
+TRAIN_CLAMPS = "public/train_clamps.csv"
 
 
 class StreamSizes(NamedTuple):

@@ -9,9 +9,10 @@ from causal_gensim.formats.text import csv_text
 from causal_gensim.generators.lagged.model import lagged_edges
 from causal_gensim.generators.manipulations import Hold
 from causal_gensim.generators.video.clips import Clamp, Clip
+from causal_gensim.generators.video.scenes import SCENES
 from causal_gensim.releases.manifest import README
 from causal_gensim.tasks.video.planning import VideoPlan
-from causal_gensim.tasks.video.stream import PUBLIC_CLAMPS, STEPS_PER_CLIP, STREAM
+from causal_gensim.tasks.video.stream import PUBLIC_CLAMPS, STEPS_PER_CLIP, STREAM, TRAIN_CLAMPS
 
 FACTORS_FILE = "private/factors.csv"
 
@@ -49,15 +50,49 @@ Entries rank by the root of the mean squared error over all steps. Unless the or
 otherwise, you have {steps:,} seconds of CPU time in all. An entry that fails at any step gets no
 score.
 """
+_FACTORS = """
+## Factors
+
+The scene is drawn from these factors. They follow their own past and each other's, in the same way
+in every clip, and there may be further causes that are not drawn. With every factor at 0, the
+scene is at rest.
+
+| Factor | What one unit more does |
+| --- | --- |
+{rows}
+
+Each clip has its own look and its own level of activity, which multiplies all these effects. The
+table is for a typical clip. Large effects level off.
+"""
 _CLAMPS = """
-In some clips of the stream, an outside agent holds or shifts one factor of the scene for a while.
-`clamps.csv`, which is also in `INPUT_DIR`, announces those manipulations that are disclosed.
+## Clamps
+
+In some clips, an outside agent manipulates one factor for a while, and the factors that depend on
+it follow. `clamps.csv` announces those manipulations of the stream that are disclosed; others may
+be secret. It is also in `INPUT_DIR`.
+
+- `clip` is the stream's clip c, from 0.
+- The `kind` `hold` sets the `factor` to `value`, in the units above. `shift` adds `value` in each
+  frame, on top of what the past gives, so the effect builds up.
+- It lasts from `first_frame` to `last_frame`, counted from 1 within the clip. Afterwards the factor
+  goes on naturally from where it is.
+"""
+_TRAIN_CLAMPS = """
+The training clips are manipulated in the same ways, so that you can learn what a clamp does.
+`train_clamps.csv`, also in `INPUT_DIR`, lists every one of their clamps. There, `folder` and `clip`
+name the file `train/<folder>/X<clip>.h5`.
 """
 
 
 def _clamps(plan: VideoPlan) -> dict[int, Clamp]:
     clips = {k: plan.clip(STREAM, k) for k in range(plan.counts[STREAM]) if plan.scored(k)}
     return {k: clip.clamp for k, clip in clips.items() if isinstance(clip, Clip) and clip.clamp}
+
+
+def _cells(clamp: Clamp) -> tuple[str, float, int, int]:
+    action = clamp.manipulation
+    value = action.value if isinstance(action, Hold) else action.by
+    return action.kind, value, clamp.start + 1, clamp.stop
 
 
 def video_summary(plan: VideoPlan) -> dict[str, Any]:
@@ -85,13 +120,21 @@ def video_truth(plan: VideoPlan) -> dict[str, str]:
     files = {"private/cuts.csv": csv_text([("step", "frame", "clip"), *cuts])}
     if plan.model is None:
         return files
-    rows = []
-    for k, (factor, action, start, stop, disclosed) in _clamps(plan).items():
-        value = action.value if isinstance(action, Hold) else action.by
-        rows.append((k, factor, action.kind, value, start + 1, stop, disclosed))
+    clamps = _clamps(plan).items()
+    rows = [(k, clamp.factor, *_cells(clamp), clamp.disclosed) for k, clamp in clamps]
     files["private/clamps.csv"] = csv_text([_CLAMP_TITLES, *rows])
     told = [(row[0], plan.public_name(row[1]), *row[2:-1]) for row in rows if row[-1]]
     files[PUBLIC_CLAMPS] = csv_text([_CLAMP_TITLES[:-1], *told])
+    if plan.video.clamp_training:
+        clips = (
+            (folder, k, plan.clip(folder, k)) for folder, k in plan.clips() if folder != STREAM
+        )
+        trained = [
+            (folder, k + 1, plan.public_name(clip.clamp.factor), *_cells(clip.clamp))
+            for folder, k, clip in clips
+            if isinstance(clip, Clip) and clip.clamp
+        ]
+        files[TRAIN_CLAMPS] = csv_text([("folder", *_CLAMP_TITLES[:-1]), *trained])
     files["private/graph.csv"] = csv_text([("cause", "effect", "lag"), *lagged_edges(plan.model)])
     return files
 
@@ -107,6 +150,23 @@ def factor_lines(plan: VideoPlan) -> Iterator[str]:
                 yield f"{folder},{number},{n},{','.join(map(repr, row))}\n"
 
 
+def _explanation(plan: VideoPlan) -> str:
+    """Say what the factors and clamps are. Nothing in it depends on the graph."""
+    if plan.model is None:
+        return ""
+    video, scene = plan.video, SCENES[plan.video.scene]
+    rows = (
+        f"| `{plan.public_name(name)}` | {scene.effect(name, video.size)} |"
+        for name in plan.model.variables
+    )
+    text = _FACTORS.format(rows="\n".join(sorted(rows)))
+    if video.clamps:
+        text += _CLAMPS
+        if video.clamp_training:
+            text += _TRAIN_CLAMPS
+    return text
+
+
 def participant_texts(plan: VideoPlan) -> dict[str, str]:
     video, kit = plan.video, resources.files(__package__) / "kit"
     readme = _README.format(
@@ -116,7 +176,7 @@ def participant_texts(plan: VideoPlan) -> dict[str, str]:
         size=video.size,
         length=video.clip_frames,
         context=video.clip_frames - STEPS_PER_CLIP * video.horizon,
-        clamps=_CLAMPS if plan.model and video.clamps else "",
+        clamps=_explanation(plan),
     )
     script = (kit / "predict.py").read_text(encoding="utf-8")
     return {
