@@ -112,6 +112,14 @@ def replacing(path: Path) -> Iterator[Path]:
         put_in_place(new, path)
 
 
+def markdown_code(value: object) -> str:
+    """Quote a user's text so that Markdown shows it as it is."""
+    text = " ".join(str(value).split())
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    padding = " " if "`" in text else ""
+    return f"{fence}{padding}{text}{padding}{fence}"
+
+
 def inert(cell: str) -> str:
     """Mark a cell that a spreadsheet would run with a leading apostrophe."""
     return "'" + cell if _FORMULA.match(cell) else cell

@@ -94,7 +94,11 @@ def test_hosted_code_gets_all_that_the_forecaster_needs_and_no_truth(release, tm
 @pytest.mark.parametrize(
     ("keys", "check", "remedy"),
     [
-        ({"video.clamps": [HELD | {"disclosed": False}]}, "clamps to learn from", "disclosed: true"),
+        (
+            {"video.clamps": [HELD | {"disclosed": False}]},
+            "clamps to learn from",
+            "disclosed: true",
+        ),
         ({"video.clamp_training": False}, "clamps pay", "video.clamp_training: true"),
         ({"video.clamps": [HELD | {"kind": "shift", "sd": 0.01}]}, "clamps pay", "Raise the sd"),
         ({"video.scene": "linear"}, "clamps pay", "video.scene: head"),

@@ -1,9 +1,9 @@
 """The README that participants get. It may say only what the recipe makes public."""
 
 import itertools
-import re
 from collections.abc import Sequence
 
+from causal_gensim.formats.text import markdown_code
 from causal_gensim.formats.writers import WRITERS
 from causal_gensim.tasks.tabular.column_kinds import columns_by_kind
 from causal_gensim.tasks.tabular.plan import SetPlan, TabularPlan
@@ -47,7 +47,7 @@ def readme(
 ) -> str:
     """The task gives the words: `entry` says what to submit, and `targets` what a target is."""
     parts = [
-        f"# {_code(plan.recipe.name)}: {title}",
+        f"# {markdown_code(plan.recipe.name)}: {title}",
         f"{goal} {len(plan.features):,} features, given {plan.train.rows:,} training examples. "
         "Where a feature is manipulated, an outside agent has set or changed it. A target is never "
         "manipulated. Columns are numbered from 1.",
@@ -159,14 +159,10 @@ def _names(plan: TabularPlan) -> list[str]:
     for number, feature in enumerate(plan.features, 1):
         states = feature.states if feature.level is None else None
         plain = states is None or states == tuple(range(len(states)))
-        key = "" if plain else ", ".join(f"{k} = {_code(s)}" for k, s in enumerate(states or ()))
-        lines.append(f"{number}. {_code(feature.name)}" + (f": {key}" if key else ""))
+        key = (
+            ""
+            if plain
+            else ", ".join(f"{k} = {markdown_code(s)}" for k, s in enumerate(states or ()))
+        )
+        lines.append(f"{number}. {markdown_code(feature.name)}" + (f": {key}" if key else ""))
     return ["## Names", f"{plan.target.describe(_code)}.", "\n".join(lines)]
-
-
-def _code(value: object) -> str:
-    """Quote a user's text so that Markdown shows it as it is."""
-    text = " ".join(str(value).split())
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    padding = " " if "`" in text else ""
-    return f"{fence}{padding}{text}{padding}{fence}"

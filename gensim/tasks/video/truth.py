@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from importlib import resources
 from typing import Any
 
-from causal_gensim.formats.text import csv_text
+from causal_gensim.formats.text import csv_text, markdown_code
 from causal_gensim.generators.lagged.model import lagged_edges
 from causal_gensim.generators.manipulations import Hold
 from causal_gensim.generators.video.clips import Clamp, Clip
@@ -19,7 +19,7 @@ FACTORS_FILE = "private/factors.csv"
 _CLAMP_TITLES = ("clip", "factor", "kind", "value", "first_frame", "last_frame", "disclosed")
 
 _README = """\
-# `{name}`: video forecasting
+# {name}: video forecasting
 
 Predict the next {horizon} frames of grey {size} x {size} video, {steps:,} times over. The files and
 the protocol are those of the See.4C challenge of 2017. `preview.png` and `preview.gif` show some
@@ -53,16 +53,14 @@ score.
 _FACTORS = """
 ## Factors
 
-The scene is drawn from these factors. They follow their own past and each other's, in the same way
-in every clip, and there may be further causes that are not drawn. With every factor at 0, the
-scene is at rest.
+The scene is drawn from factors, and is at rest when all are 0. They follow their own past and each
+other's, in the same way in every clip, and there may be further causes that are not drawn. In a
+typical clip, one unit more of each does this:
 
-| Factor | What one unit more does |
-| --- | --- |
 {rows}
 
-Each clip has its own look and its own level of activity, which multiplies all these effects. The
-table is for a typical clip. Large effects level off.
+Each clip has its own look, and its own level of activity, which multiplies all these effects. Large
+effects level off.
 """
 _CLAMPS = """
 ## Clamps
@@ -156,7 +154,7 @@ def _explanation(plan: VideoPlan) -> str:
         return ""
     video, scene = plan.video, SCENES[plan.video.scene]
     rows = (
-        f"| `{plan.public_name(name)}` | {scene.effect(name, video.size)} |"
+        f"- {markdown_code(plan.public_name(name))}: {scene.effect(name, video.size)}."
         for name in plan.model.variables
     )
     text = _FACTORS.format(rows="\n".join(sorted(rows)))
@@ -170,7 +168,7 @@ def _explanation(plan: VideoPlan) -> str:
 def participant_texts(plan: VideoPlan) -> dict[str, str]:
     video, kit = plan.video, resources.files(__package__) / "kit"
     readme = _README.format(
-        name=plan.recipe.name,
+        name=markdown_code(plan.recipe.name),
         steps=plan.steps,
         horizon=video.horizon,
         size=video.size,
