@@ -5,8 +5,9 @@ Colliders count through the graph, and skewed or heavy-tailed noise through the 
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
+from itertools import zip_longest
 from typing import final
 
 import numpy as np
@@ -19,7 +20,7 @@ from causal_gensim.noise.records import Floats
 MOST_ROWS = 5000
 _WHOLE = 40
 """With up to so many columns, all take part in the search."""
-_STARTS, _RESTARTS = 6, 0
+_MOST_LOCAL, _STARTS = 70, 6
 _TIED = 0.05
 """A column with this share of equal values has no density."""
 
@@ -35,15 +36,39 @@ def cause_odds(cells: Floats, target: Floats) -> dict[int, float]:
     scores = special.ndtri(stats.rankdata(table, axis=0) / (len(table) + 1))
     # Links may be linear in the values or in their normal scores. The tighter ones decide.
     views = [(own - own.mean(axis=0)) / own.std(axis=0) for own in (table, scores)]
-    local = _local_columns(views[0], last)
-    tightness = [
-        -np.linalg.slogdet(np.corrcoef(view[:, local].T) + 1e-6 * np.eye(len(local)))[1]
-        for view in views
-    ]
-    view = views[int(np.argmax(tightness))]
+    pairs = _closest_pairs(views[1], _local_columns(views[0], last))
+    view = max(views, key=lambda own: _information(own, pairs))
     local = _local_columns(view, last)
-    odds = _OrderSearch(view[:, local]).odds()
+    odds = _OrderSearch(view[:, local], len(varied)).odds()
     return {int(varied[local[k]]): value for k, value in odds.items()}
+
+
+def _information(cells: Floats, pairs: Iterable[tuple[int, int]]) -> float:
+    """Return the log likelihood that linear links gain in these pairs, the better way round.
+
+    Correlations would favour normal scores wherever the noise has heavy tails.
+    """
+
+    def gain(effect: int, cause: int) -> float:
+        linked = likelihoods.additive_noise(cells[:, effect], cells[:, [cause]])
+        return linked - likelihoods.additive_noise(cells[:, effect], cells[:, []])
+
+    return sum(max(gain(a, b), gain(b, a)) for a, b in pairs)
+
+
+def _closest_pairs(scores: Floats, columns: Iterable[int]) -> set[tuple[int, int]]:
+    """Pair each continuous one of these columns with the one most correlated with it."""
+    smooth = [k for k in columns if _has_density(scores[:, k])]
+    if len(smooth) < 2:
+        return set()
+    strengths = abs(scores[:, smooth].T @ scores[:, smooth])
+    np.fill_diagonal(strengths, -1)
+    closest = zip(smooth, np.take(smooth, strengths.argmax(axis=1)).tolist(), strict=True)
+    return {(min(pair), max(pair)) for pair in closest}
+
+
+def _has_density(values: Floats) -> bool:
+    return bool(np.unique(values, return_counts=True)[1].max() <= _TIED * len(values))
 
 
 def _local_columns(cells: Floats, target: int) -> list[int]:
@@ -51,16 +76,21 @@ def _local_columns(cells: Floats, target: int) -> list[int]:
     if cells.shape[1] <= _WHOLE:
         return list(range(cells.shape[1]))
     near = neighbours(cells, target)
-    return [*sorted(set(near).union(*(partners(cells, k, [target]) for k in near))), target]
+    # Each neighbour's best partner comes before any second best.
+    ranks = zip_longest(*(partners(cells, k, [target]) for k in near))
+    wanted = dict.fromkeys([*near, *(k for rank in ranks for k in rank if k is not None)])
+    return [*sorted(list(wanted)[:_MOST_LOCAL]), target]
 
 
 @final
 class _OrderSearch:
     """The last column is the target."""
 
-    def __init__(self, cells: Floats) -> None:
+    def __init__(self, cells: Floats, columns: int) -> None:
         self._cells, (self._rows, size) = cells, cells.shape
-        self._target, self._penalty = size - 1, math.log(len(cells)) / 2
+        self._target = size - 1
+        # Columns picked from many show links by chance, and pay for it (Chen and Chen, 2008).
+        self._penalty = math.log(len(cells)) / 2 + math.log(columns / size) / 2
         self._correlations = cells.T @ cells / len(cells)
         self._family, self._fit = cache(self._best_family), cache(self._likelihood)
         self._adjacent: dict[int, set[int]] = {k: set() for k in range(size)}
@@ -76,20 +106,13 @@ class _OrderSearch:
         rng, size = np.random.default_rng(0), len(self._adjacent)
         near = sorted(self._adjacent[self._target])
         best = {k: [-math.inf, -math.inf] for k in near}
-        leader, lead = dict[int, float](), -math.inf
-        for start in range(_STARTS + _RESTARTS if near else 0):
-            if start < _STARTS:
-                places = dict(enumerate(rng.random(size).tolist()))
-                places[self._target] = -1 if start % 2 == 0 else places[self._target]
-            else:  # Shake the best order: put the target, and a few of its neighbours, first.
-                places, first = dict(leader), min(leader.values())
-                places[self._target] = first - 1
-                for k in rng.choice(near, start % 4):
-                    places[int(k)] = first - 2 - rng.random()
+        for start in range(_STARTS if near else 0):
+            places = dict(enumerate(rng.random(size).tolist()))
+            if start % 2 == 0:
+                places[self._target] = -1
             while sum(self._improve(places, int(k)) for k in rng.permutation(size)):
                 pass
-            if (total := sum(self._score(places, k)[1] for k in places)) > lead:
-                leader, lead = places, total
+            total = sum(self._score(places, k)[1] for k in places)
             for k, own in best.items():
                 for place, gain in self._moves(places, k):
                     is_cause = k in self._score(places | {k: place}, self._target)[0]
@@ -124,11 +147,6 @@ class _OrderSearch:
 
     def _likelihood(self, k: int, parents: tuple[int, ...]) -> float | None:
         values, causes = self._cells[:, k], self._cells[:, list(parents)]
-        counts = np.unique(values, return_counts=True)[1]
-        if len(counts) == 2:
+        if len(np.unique(values)) == 2:
             return likelihoods.logistic((values > values.min()).astype(float), causes)
-        return (
-            None
-            if counts.max() > _TIED * len(values)
-            else likelihoods.additive_noise(values, causes)
-        )
+        return likelihoods.additive_noise(values, causes) if _has_density(values) else None

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, final
 
 import numpy as np
 
-from causal_gensim.noise.fields import marti_filter
+from causal_gensim.discovery.backgrounds import without_background
 from causal_gensim.noise.records import Floats
 from causal_gensim.releases.stored import StoredRelease
 from causal_gensim.tasks.base import Planner, stored_recipe
@@ -130,4 +130,4 @@ def without_grid_noise(cells: Floats, grid: GridRecipe | None, calibrants: list[
     """Filter training rows, as any entrant can."""
     if grid is None or not grid.amplitude:
         return cells
-    return marti_filter(cells, [k + 1 for k in calibrants], height=grid.height)
+    return without_background(cells, calibrants, grid.height)
