@@ -165,4 +165,4 @@ def _names(plan: TabularPlan) -> list[str]:
             else ", ".join(f"{k} = {markdown_code(s)}" for k, s in enumerate(states or ()))
         )
         lines.append(f"{number}. {markdown_code(feature.name)}" + (f": {key}" if key else ""))
-    return ["## Names", f"{plan.target.describe(_code)}.", "\n".join(lines)]
+    return ["## Names", f"{plan.target.describe(markdown_code)}.", "\n".join(lines)]
