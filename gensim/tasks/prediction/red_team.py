@@ -94,7 +94,6 @@ def shortcut_finding(
         return Finding("shortcuts", "fail" if share > FAILING else "warning", f"{said}. {remedy}")
     luck = ", but by a choice that luck could make" if share > WARNING else ""
     if not trained:
-        return Finding(
-            "shortcuts", "skipped", f"No forest was trained. Of the rules, {said}{luck}."
-        )
+        said = f"No forest was trained, as with --no-attacks. Of the rules, {said}{luck}."
+        return Finding("shortcuts", "skipped", said)
     return Finding("shortcuts", "pass", f"At best, {said}{luck}.")

@@ -22,8 +22,8 @@ from causal_gensim.reports.results import Detectability
 from causal_gensim.tasks.tabular.samples import ReleaseSample, Sample, centred
 
 LEVEL, POWER = 0.01, 0.8
-ENOUGH = 2 / 3
-"""The share of the blanket that should be detectable."""
+TOO_FEW = 1 / 2
+"""Below this share of detectable members, the blanket gets a warning."""
 
 _TRIAL_ROWS = (256, 32_768)
 _FRESH_ROWS, _FRESH_CELLS, _MOST_TERMS, _MOST_STATES = 100_000, 30_000_000, 600, 16
@@ -138,11 +138,11 @@ def _judged(
     if train_rows > seen:  # What is too weak for the rows drawn here may still show in more.
         said = f"{said} It may be more, as only {seen:,} rows were tried."
         return figures, Finding(check, "pass", said)
-    if figures["share"] >= ENOUGH:
+    if figures["share"] >= TOO_FEW:
         said += f" For all, raise train_rows to {size_for(1)}. Too weak: {listing(weak)}."
         return figures, Finding(check, "pass", said)
-    said += f" So Fscore owes much to luck. Raise train_rows to {size_for(ENOUGH)} for two thirds"
-    if size_for(1) != size_for(ENOUGH):
+    said += f" So Fscore mostly measures luck. Raise train_rows to {size_for(2 / 3)} for two thirds"
+    if size_for(1) != size_for(2 / 3):
         said += f" and to {size_for(1)} for all"
     said += ", or judge by Tscore alone."
     return figures, Finding(check, "warning", said)

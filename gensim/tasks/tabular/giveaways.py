@@ -28,11 +28,12 @@ def giveaway_finding(sample: ReleaseSample) -> Finding:
     labels, counts = np.unique(targets, return_counts=True)
     if len(counts) < 2 or len(targets) < _FEWEST:
         return Finding(check, "skipped", "Too few rows show the target vary. Raise train_rows.")
+    scorer, metric = (_r_squared, "R²") if continuous else (_auc, "AUC")
     if continuous:
-        scorer, metric, responses = _r_squared, "R²", stats.rankdata(targets)[:, np.newaxis]
-    else:
-        labels = labels[1:] if len(labels) == 2 else labels
-        scorer, metric, responses = _auc, "AUC", (targets[:, np.newaxis] == labels).astype(float)
+        responses = stats.rankdata(targets)[:, np.newaxis]
+    else:  # Nothing can be learnt of a class with a few rows, and it would hide a copy.
+        labels = labels[counts >= min(_FEWEST, counts.max())]
+        responses = (targets[:, np.newaxis] == labels).astype(float)
     groups = _variables(sample)
     scores = {name: scorer(_joined(cells[:, own]), responses) for name, own in groups.items()}
     ranked = sorted(scores, key=lambda name: -scores[name])
@@ -43,16 +44,16 @@ def giveaway_finding(sample: ReleaseSample) -> Finding:
 
     if not (named := [name for name in ranked if scores[name] >= warning]):
         return Finding(check, "pass", f"The best single column is {told(ranked[0])}.")
-    said = f"One column is enough to tell the target: {listing(map(told, named))}."
     genuine = [name for name in named if sample.columns[groups[name][0]]["kind"] != "probe"]
+    said = f"One column is enough to tell the target: {listing(map(told, genuine or named))}."
     if not genuine:
         return Finding(check, "warning", f"{said} Raise probes.noise or probes.flips.")
     if sample.is_drawn:
         return Finding(check, "warning", f"{said} The model was drawn so. Use another seed.")
     if provenance(sample.release, sample.recipe) in (FITTED, REAL_ROWS):
-        remedy = f"Leave it out with read.types: {{{genuine[0]}: ignore}}."
+        remedy = f"Set read.types: {{{listing(f'{name}: ignore' for name in genuine)}}}."
     else:
-        remedy = f"Leave it out with hidden: [{genuine[0]}], or choose another target."
+        remedy = f"Set hidden: [{listing(genuine)}], or choose another target."
     grave = scores[genuine[0]] >= failure and counts.sum() - counts.max() >= _FEWEST
     return Finding(check, "fail" if grave else "warning", f"{said} {remedy}")
 
@@ -119,7 +120,7 @@ def _auc(column: Floats, classes: Floats) -> float:
 
 
 def _r_squared(column: Floats, target_ranks: Floats) -> float:
-    """Return the better R² for the target's ranks, which are one column: of a line or of guesses."""
+    """Return the better R² for the target's ranks, in one column: of a line or of guesses."""
     ranks, guesses = _ranks_and_guesses(column, target_ranks)
     x, y = ranks - ranks.mean(), target_ranks[:, 0] - target_ranks.mean()
     by_line = (x @ y) ** 2 / (x @ x or 1) / (y @ y)
