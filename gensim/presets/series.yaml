@@ -9,6 +9,8 @@ series:                     # or leave this empty, and give your own lagged mode
   n_hidden: 0
   noise: normal
 target: auto                # whose blanket to write: a name, auto for one with causes and effects, or none
+forecast:                   # {} asks for forecasts under clamps instead of the graph, with the defaults
+#  {episodes: 500, history: 20, horizon: 5, clamp_share: 0.2, clamp_sd: 2}
 steps: 2000                 # in each run
 show_names: auto            # drawn names and their order are arbitrary;
 shuffle_columns: auto       # a model of your own is shuffled, and its names are withheld

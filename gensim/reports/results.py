@@ -51,8 +51,9 @@ class Scores(GraphFigures, total=False):
     mean_tscore: float | None
     mean_tscore_unbiased: float | None
     missing_sets: list[str]
-    # Video
+    # Video and forecasts
     rmse: float | None
+    rmse_error: float
     frame_rmse: float
     natural_rmse: float | None
     manipulated_rmse: float | None

@@ -90,9 +90,18 @@ _GRAPH = _TABULAR | {
     "host": "graph.hosting",
 }
 _SERIES = _GRAPH | {"planner": "series.planning", "auditor": "series.auditing"}
+_FORECAST = {
+    "planner": "forecast.planning",
+    "writer": "forecast.writing",
+    "verifier": "tabular.verifying",
+    "scorer": "forecast.scoring",
+    "auditor": "forecast.auditing",
+    "host": "forecast.hosting",
+}
 
 TASKS = [
     Task("a video", ("video",), _VIDEO),
+    Task("a forecasting task", ("forecast",), _FORECAST),
     Task("a time series", ("series",), _SERIES),
     Task("a graph task", ("graph",), _GRAPH),
     Task("a prediction task", ("binary", "multiclass", "regression"), _PREDICTION),

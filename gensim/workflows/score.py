@@ -33,16 +33,16 @@ def baseline(
 ) -> Path:
     """Write a simple submission into the folder `out`, and return that.
 
-    It is ridge regression for a target, sorting and regression for a graph, and persistence for
-    video.
+    It is ridge regression for a target, sorting and regression for a graph, an autoregression for
+    a forecast of a series, and persistence for video.
 
     Parameters
     ----------
     features
         What ridge may use: ``"all"``; or, from the private truth, ``"natural_blanket"``, each test
         set's ``"blanket"``, or the direct ``"causes"``. With ``"causal"`` it uses what an honest
-        causal method chooses, from public/ alone. For video, that is a forecaster that
-        learns what the disclosed clamps do.
+        causal method chooses, from public/ alone. For video and forecasts, that is a forecaster
+        that learns what the disclosed clamps do.
     force
         Replace an earlier baseline in `out`.
     """

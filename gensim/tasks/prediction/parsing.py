@@ -24,11 +24,12 @@ _LEAVE_OUT = "Leave that column out: index=False in pandas, row.names=FALSE in R
 
 
 def parse_predictions(
-    pieces: Iterable[str], *, rows: int, widths: Collection[int]
+    pieces: Iterable[str], *, rows: int, widths: Collection[int], layout: str = ""
 ) -> Iterator[Floats]:
     """Yield finite numbers, `rows` rows in all and of one of the allowed `widths`.
 
     Each piece of text is whole lines. A fault of the whole file is raised after the last batch.
+    `layout` is the advice for a wrong shape, where a line is not one example's prediction.
     """
     count, width, start, headings, commas, counter = 0, 0, 1, 0, None, False
     last_heading: list[Line] = []
@@ -69,18 +70,19 @@ def parse_predictions(
         elif 0 < rows - count <= headings:
             number, line = last_heading[0]
             advice = f" Line {number} was passed over, as {line!r:.40} starts with no number."
+        layout = layout or "Give one line for each example, in order."
         raise SubmissionError(
-            f"it has {count:,} lines of predictions for {rows:,} examples. "
-            f"Give one line for each example, in order.{advice}"
+            f"it has {count:,} lines of predictions for {rows:,} examples. {layout}{advice}"
         )
     if counter:
         raise SubmissionError(f"a column only counts the rows. {_LEAVE_OUT}")
     if width not in widths:
-        raise SubmissionError(
-            f"it has {width} columns, and needs {' or '.join(map(str, sorted(widths)))}. "
+        layout = layout or (
             "A multiclass task takes one for each class, and a binary one only the positive "
             "class's. Nested columns need an slist, and stand for its first 1, 2, 4, ... features."
         )
+        needed = " or ".join(map(str, sorted(widths)))
+        raise SubmissionError(f"it has {width} columns, and needs {needed}. {layout}")
 
 
 def _matrix(numbers: list[int], body: str) -> Floats:

@@ -85,7 +85,7 @@ class TabularPlan:
         """A recipe of an older format was built once, and must build again. Its audit will tell."""
         if self.recipe.format_version == FORMAT_VERSION:
             self.check_measurement()
-        if self.target.name is None and self.recipe.phase != FIRST_PHASE:
+        if self.target.kind in ("graph", "series") and self.recipe.phase != FIRST_PHASE:
             log.warning(
                 "The answer to a graph task is the same in every phase. For a final phase with a "
                 "new answer, build from a new model."

@@ -9,7 +9,7 @@ from causal_gensim.tasks.tabular.column_kinds import columns_by_kind
 from causal_gensim.tasks.tabular.plan import SetPlan, TabularPlan
 from causal_gensim.tasks.tabular.starting_kit import kit_section
 
-_LAYOUTS = {
+LAYOUTS = {
     "challenge": "One example a line, numbers separated by spaces, no header",
     "csv": "One example a line, numbers separated by commas, under a header",
     "parquet": "One example a row",
@@ -68,7 +68,7 @@ def readme(
         markdown_table(("File", "Content"), _files(plan, targets)),
         *entry,
         *kit_section(plan),
-        *(_names(plan) if plan.recipe.show_names else ()),
+        *(names(plan) if plan.recipe.show_names else ()),
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
 
@@ -118,7 +118,7 @@ def _ranges(numbers: Sequence[int]) -> str:
 
 def _files(plan: TabularPlan, targets: str) -> list[tuple[str, ...]]:
     recipe, suffix = plan.recipe, WRITERS[plan.recipe.format].suffix
-    rows: list[tuple[str, ...]] = [(f"`NAME_train{suffix}`", _LAYOUTS[recipe.format])]
+    rows: list[tuple[str, ...]] = [(f"`NAME_train{suffix}`", LAYOUTS[recipe.format])]
     if targets:
         rows.append(("`NAME_train.targets`", f"The target of each training example: {targets}"))
     if recipe.experiments:
@@ -154,7 +154,7 @@ def _condition(test: SetPlan, window: tuple[int, int] | None) -> str:
     return "Manipulated, in columns that are not disclosed"
 
 
-def _names(plan: TabularPlan) -> list[str]:
+def names(plan: TabularPlan) -> list[str]:
     lines = []
     for number, feature in enumerate(plan.features, 1):
         states = feature.states if feature.level is None else None

@@ -13,7 +13,7 @@ from causal_gensim.noise.errors import RecipeError, listing, match
 @final
 @dataclass(frozen=True)
 class Target:
-    kind: Literal["binary", "multiclass", "regression", "graph", "series"]
+    kind: Literal["binary", "multiclass", "regression", "graph", "series", "forecast"]
     name: str | None = None
     states: States = ()
     positive: States = ()
@@ -33,6 +33,8 @@ class Target:
             return "There is no target: the task is to find the graph"
         if self.kind == "series":
             return "Rows are time steps, and the task is to find the lagged graph"
+        if self.kind == "forecast":
+            return "Rows are time steps, and the task is to forecast them under clamps"
         if self.kind == "regression":
             return f"{quoted(self.name)} is continuous"
         if self.kind == "binary":

@@ -1,0 +1,1 @@
+"""Forecasting a time series while disclosed clamps hold."""
