@@ -1,31 +1,38 @@
-"""Probes as more variables of a model, and their adversarial manipulation."""
+"""Probes as more variables of a model, and their adversarial manipulation.
 
+Each block is a copy of the model. Effects are drawn from it given the target, so that they bear
+on the target exactly as the model's own variables do.
+"""
+
+import math
 from collections.abc import Mapping, Sequence
-from typing import final
+from dataclasses import replace
+from typing import Any, final
 
 import numpy as np
+from scipy.special import ndtri
 
-from causal_gensim.generators.fitting.variables import Variable
 from causal_gensim.generators.graphs import closure, parents_of
 from causal_gensim.generators.layout import Batch, Column
 from causal_gensim.generators.marginals import pilot_columns
 from causal_gensim.generators.mechanisms.base import Mechanism
-from causal_gensim.generators.mechanisms.clamps import Constant
-from causal_gensim.generators.mechanisms.continuous import PostNonlinear
+from causal_gensim.generators.mechanisms.conditioned import AtRow, MatchingRow
+from causal_gensim.generators.mechanisms.continuous import Linear
 from causal_gensim.generators.mechanisms.discrete import Binned
-from causal_gensim.generators.mechanisms.recorded import Recorded
 from causal_gensim.generators.mechanisms.renamed import Renamed
 from causal_gensim.generators.mechanisms.table import Table
 from causal_gensim.generators.model import Model
 from causal_gensim.generators.pilot_samples import PilotSample
 from causal_gensim.generators.samplers import sampler_of
+from causal_gensim.noise.distributions import Normal
 from causal_gensim.noise.errors import ModelError
 from causal_gensim.noise.streams import PILOT, Draws, Stream
-from causal_gensim.probes.functions import flipped_label, probe_function
-from causal_gensim.probes.structure import Probe, ProbeOptions, plan_probes, strata
+from causal_gensim.probes.structure import Block, ProbeOptions, plan_probes, strata
 
 _ATTEMPT_STRIDE = 2**44  # Past any release's rows.
 _MAX_ATTEMPTS = 2**17
+_CLASSES, _LEVELS, _STEPS = 16, 6, 64
+"""Quantile groups of a continuous target, of a score as blocks are matched, and of it in detail."""
 
 
 def probe_model(
@@ -40,57 +47,126 @@ def probe_model(
         pilot.give(name, batch.column(name), natural.mechanisms[name].states)
     features = {name: pilot.columns[name] for name in natural.variables if name != target}
     classes = strata(pilot.columns[target], discrete=bool(pilot.states[target]), count=10)
-    probes, label = plan_probes(features, classes, natural.mechanisms, options, rng)
+    states = {name: mechanism.states for name, mechanism in natural.mechanisms.items()}
+    blocks, label = plan_probes(features, states, classes, options, rng)
 
-    added = _copies(natural, probes, label) | {label: flipped_label(target, pilot, options.flips)}
-    for name, mechanism in added.items():
-        pilot.add(name, mechanism)
-    for name, probe in probes.items():
-        if probe.kind != "random":
-            function = probe_function(name, probe.parents, label, pilot, options, rng)
-            donor = Variable(probe.donor, features[probe.donor], pilot.states[probe.donor])
-            added[name] = _with_donor_marginal(function, np.sort(pilot.run(name, function)), donor)
-            pilot.add(name, added[name])
+    added: dict[str, Mechanism] = {}
+    effects = [block for block in blocks if block.kind == "effect"]
+    if effects:
+        ranking = _ranking(target, effects[0].score, label, pilot)
+        added = _shared_by_effects(ranking, label, pilot, options)
+    parents = {name for block in effects if block.cause for name in block.cause.parents}
+    for number, block in enumerate(blocks):
+        stem, inner, given = f"{label}_{number}", {}, {}
+        if block.kind == "random":
+            order = rng.permutation(rows)
+            for name in parents.intersection(block.donors):
+                donor = block.donors[name]
+                pilot.give(name, pilot.columns[donor][order], states[donor])
+        else:
+            shared = f"{label}_shared" if block.kind == "effect" and options.overlap else None
+            added[f"{stem}_level"] = _wanted_level(block, shared, options.overlap, pilot)
+            given[f"{label}_level"] = f"{stem}_level"
+            if block.kind == "effect":
+                inner, given[f"{label}_class"] = ranking, label
+            else:
+                inner = {f"{label}_level": _quantiles(block.score, _LEVELS, pilot)}
+        added |= _copy(natural, block.donors, stem, inner, given, int(rng.integers(2**62)))
+    kinds = {name: block.kind for block in blocks for name in block.donors}
     mechanisms = {**natural.mechanisms, **added}
     probed = Model(
         {name: mechanisms[name] for name in stream.shuffled(mechanisms)},
-        hidden=natural.hidden | (added.keys() - probes.keys()),
+        hidden=natural.hidden | (added.keys() - kinds.keys()),
         selection=natural.selection,
     )
-    return probed.do(model._replacements()), {name: probe.kind for name, probe in probes.items()}
+    return probed.do(model._replacements()), kinds
 
 
-def _copies(model: Model, probes: Mapping[str, Probe], stem: str) -> dict[str, Mechanism]:
-    """Give each block of random probes its own hidden copy of its donors' ancestors."""
-    blocks: dict[int, dict[str, str]] = {}
-    for name, probe in probes.items():
-        if probe.kind == "random":
-            blocks.setdefault(probe.block, {})[probe.donor] = name
+def _quantiles(score: Any, count: int, pilot: PilotSample) -> Mechanism:
+    cuts = np.sort(pilot.run("", score))[np.arange(1, count) * pilot.rows // count]
+    return Binned(score, cuts=cuts, states=tuple(range(count)))
+
+
+def _ranking(target: str, score: Any, stem: str, pilot: PilotSample) -> dict[str, Mechanism]:
+    """Return the variables that give a row's class, and the level of its score in that class."""
+    kind, step, level = (f"{stem}_{part}" for part in ("class", "step", "level"))
+    if states := pilot.states[target]:
+        numbers = {target: dict(zip(states, range(len(states)), strict=True))}
+        cuts, exact = np.arange(1, len(states)) - 0.5, Linear(numbers, noise=Normal(sd=0))
+        classes: Mechanism = Binned(exact, cuts=cuts, states=tuple(range(len(states))))
+    else:
+        classes = _quantiles(Linear({target: 1.0}, noise=Normal(sd=0)), _CLASSES, pilot)
+    made = {kind: classes, step: _quantiles(score, _STEPS, pilot)}
+    counts = np.full((len(classes.states or ()), _STEPS), 1e-3)
+    np.add.at(counts, tuple(pilot.add(name, mechanism) for name, mechanism in made.items()), 1)
+    # A step that straddles two levels is shared between them, so that all are equally likely.
+    widths = _LEVELS * counts / counts.sum(axis=1, keepdims=True)
+    starts = np.cumsum(widths, axis=1) - widths
+    below = ((np.arange(_LEVELS + 1) - starts[..., np.newaxis]) / widths[..., np.newaxis]).clip(
+        0, 1
+    )
+    made[level] = Table(
+        states=tuple(range(_LEVELS)), parents=(kind, step), probabilities=np.diff(below)
+    )
+    pilot.add(level, made[level])
+    return made
+
+
+def _shared_by_effects(
+    ranking: Mapping[str, Mechanism], label: str, pilot: PilotSample, options: ProbeOptions
+) -> dict[str, Mechanism]:
+    kind, _, level = ranking
+    states, seen = ranking[kind].states or (), np.unique(pilot.columns[kind])
+    table = np.eye(len(states))
+    if len(seen) > 1:
+        table[np.ix_(seen, seen)] = options.flips / (len(seen) - 1)
+        table[seen, seen] = 1 - options.flips
+    made = {kind: ranking[kind], label: Table(states=states, parents=(kind,), probabilities=table)}
+    if options.overlap:
+        heights = ndtri((np.arange(_LEVELS) + 0.5) / _LEVELS)
+        heights *= math.sqrt(options.overlap) / heights.std()
+        noise = Normal(sd=math.sqrt(1 - options.overlap))
+        shared = Linear({level: dict(enumerate(heights.tolist()))}, noise=noise)
+        pilot.add(f"{label}_shared", shared)
+        made |= {**ranking, f"{label}_shared": shared}
+    return made
+
+
+def _wanted_level(
+    block: Block, shared: str | None, overlap: float, pilot: PilotSample
+) -> Mechanism:
+    cause: Any = block.cause
+    weights, left = dict(cause.weights), 1 - block.link**2
+    unit = pilot.run("", cause).std() / block.link if block.link else 1.0
+    if shared:
+        weights[shared], left = unit * math.sqrt(overlap), left - overlap
+    noise = Normal(sd=unit * math.sqrt(max(left, 1e-4)))
+    return _quantiles(replace(cause, weights=weights, noise=noise), _LEVELS, pilot)
+
+
+def _copy(
+    model: Model,
+    donors: Mapping[str, str],
+    stem: str,
+    inner: Mapping[str, Mechanism],
+    given: Mapping[str, str],
+    seed: int,
+) -> dict[str, Mechanism]:
+    """Copy the donors and their ancestors, given some of the `inner` variables that they cause."""
+    graph, row = parents_of(model), f"{stem}_row"
+    read = {parent for mechanism in inner.values() for parent in mechanism.parents} - inner.keys()
+    matched = closure(graph, read.union(model.selection))
+    family = closure(graph, donors.values())
+    shown = {donor: name for name, donor in donors.items()}
+    names = {v: shown.get(v, f"{stem}_of_{v}") for v in model._order if v in family}
     copies: dict[str, Mechanism] = {}
-    for block, shown in blocks.items():
-        family = closure(parents_of(model), shown)
-        names = {v: shown.get(v, f"{stem}_{block}_{v}") for v in model._order if v in family}
-        for original, name in names.items():
-            parents = {parent: names[parent] for parent in parents_of(model)[original]}
-            copies[name] = Renamed(model.mechanisms[original], parents)
+    if matched or given:
+        needed = {v: model.mechanisms[v] for v in model._order if v in matched}
+        copies[row] = MatchingRow({**needed, **inner}, seed, given, dict(model.selection))
+    for original, name in names.items():
+        copy = Renamed(model.mechanisms[original], {p: names[p] for p in graph[original]})
+        copies[name] = AtRow(copy, row, seed, original) if original in matched else copy
     return copies
-
-
-def _with_donor_marginal(function: Mechanism, latents: Column, donor: Variable) -> Mechanism:
-    """Map a function, whose sorted values are `latents`, onto the donor's marginal."""
-    if np.count_nonzero(donor.counts) < 2 and donor.complete:
-        value = donor.states[donor.values[0]] if donor.states else float(donor.distinct[0])
-        return Constant(value, donor.states)
-    if donor.states:
-        cuts = np.append(latents, 1e300)[np.cumsum(donor.counts)[:-1]]
-        return Binned(
-            function, cuts=np.where(cuts == latents[0], -1e300, cuts), states=donor.states
-        )
-    shaped = PostNonlinear(function, donor.quantile_map(latents))
-    share = float(donor.known.mean())
-    missing = None if donor.complete else Table(states=(0, 1), probabilities=(share, 1 - share))
-    plain = donor.complete and donor.decimals is None
-    return shaped if plain else Recorded(shaped, decimals=donor.decimals, missing=missing)
 
 
 @final

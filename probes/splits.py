@@ -7,7 +7,7 @@ import numpy as np
 from causal_gensim.generators.layout import Column
 from causal_gensim.noise.errors import GensimError
 from causal_gensim.noise.streams import Stream
-from causal_gensim.probes.tables import Cells, permutation
+from causal_gensim.probes.cells import Cells, permutation
 
 MIN_ROWS = 10
 

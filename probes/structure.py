@@ -1,9 +1,13 @@
-"""Which probes there are, the parents of each, and whose marginal it takes.
+"""Which probes there are: blocks that copy the features, and the links between those blocks.
 
-The scheme is that of the Causation and Prediction Challenge (Guyon and others, JMLR W&CP 3, 2008).
+The three kinds are those of the Causation and Prediction Challenge (Guyon and others, JMLR W&CP 3,
+2008). Every block has the features' own joint law, so only its links tell it from them:
+
+    features -> confounders        target -> effects <- random probes
+
+Both links are equally strong, and each joins a score that predicts the target to a few columns.
 """
 
-import itertools
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,10 +15,13 @@ from typing import Any, NamedTuple, final
 
 import numpy as np
 
-from causal_gensim.generators.layout import Column
+from causal_gensim.generators.layout import Column, States
+from causal_gensim.generators.mechanisms.base import Mechanism
 from causal_gensim.noise.errors import ModelError
 from causal_gensim.noise.records import number, whole
+from causal_gensim.probes.scores import Scales
 
+_MOST_CLUSTERED, _CLUSTER_ROWS = 4000, 2000
 MAX_PROBES = 200_000
 
 
@@ -26,95 +33,144 @@ class ProbeOptions:
     n_random: int | None = None
     n_confounders: int | None = None
     n_effects: int | None = None
-    real_parents: Any = (2, 5)
+    effects_per_feature: int = 1
+    real_parents: Any = None
     probe_parents: Any = (2, 3)
     top_features: int | None = None
     nonlinearity: float = 2.0
-    noise: float = 0.05
-    flips: float = 0.1
+    noise: float = 0.5
+    flips: float = 0.0
+    overlap: float = 0.0
 
     def __post_init__(self) -> None:
         lowest = {"n_random": 0, "n_confounders": 0, "n_effects": 0, "top_features": 1}
-        for key, low in lowest.items():
+        for key, low in (lowest | {"effects_per_feature": 0}).items():
             if getattr(self, key) is not None:
                 whole(key, getattr(self, key), low, MAX_PROBES)
         for key, low in (("real_parents", 1), ("probe_parents", 0)):
-            given = getattr(self, key)
+            if (given := getattr(self, key)) is None:
+                continue
             ends = tuple(given) if isinstance(given, list | tuple) else (given, given)
             if len(ends) != 2:
                 raise ModelError(f"{key} is {given!r}; give a count, or a least and a greatest.")
             least = whole(key, ends[0], low, 50)
             object.__setattr__(self, key, (least, whole(key, ends[1], least, 50)))
-        for key, most in (("nonlinearity", 100), ("noise", 100), ("flips", 0.49)):
+        for key, most in (("nonlinearity", 100), ("noise", 100), ("flips", 0.49), ("overlap", 0.9)):
             object.__setattr__(self, key, number(key, getattr(self, key), 0, most))
 
 
-class Probe(NamedTuple):
+class Block(NamedTuple):
+    """Probes that are drawn together, as one row of all the features would be."""
+
     kind: str
     """random, confounder or effect."""
 
-    donor: str
-    parents: tuple[str, ...] = ()
-    block: int = 0
-    """Random probes of one block are copied together, and so keep their donors' correlations."""
+    donors: dict[str, str]
+    """The feature that each probe copies."""
+
+    score: Mechanism | None = None
+    """Of the features, as this block draws them. It rises with `cause`."""
+
+    cause: Mechanism | None = None
+    """A score of the block's parents."""
+
+    link: float = 0.0
+    """The correlation of the two."""
 
 
 class ProbeStructure(NamedTuple):
-    probes: dict[str, Probe]
+    blocks: list[Block]
     """In causal order."""
 
     label: str
-    """The hidden, partly flipped copy of the target that all effects share."""
+    """The hidden copy of the target that all effects share."""
 
 
 def plan_probes(
     features: Mapping[str, Column],
+    states: Mapping[str, States | None],
     classes: Column,
-    taken: Collection[str],
     options: ProbeOptions,
     rng: np.random.Generator,
+    tied: Sequence[Collection[str]] = (),
 ) -> ProbeStructure:
-    """Plan probes, with names not yet `taken`, from a sample of features and target classes."""
-    names, n = list(features), len(features)
-    if not names:
+    """Plan probes from a sample of features and target classes. No name is among `states`.
+
+    A block of some of the features keeps each `tied` group together where it can.
+    """
+    n = len(features)
+    if not n:
         raise ModelError("there is no feature beside the target, so probes have nothing to mimic.")
     prefix = "probe_"
-    while any(name.startswith(prefix) for name in taken):
+    while any(name.startswith(prefix) for name in states):
         prefix = f"_{prefix}"
     given = options.n_random, options.n_confounders, options.n_effects
-    defaults = (n + 1) // 2, n // 2, n
+    defaults = (n + 1) // 2, n // 2, n * options.effects_per_feature
     counts = [
         default if count is None else count for count, default in zip(given, defaults, strict=True)
     ]
     if not sum(counts):
         raise ModelError("all three counts of probes are 0. Ask for at least one.")
-    random, confounders, effects = (
-        [f"{prefix}{kind}_{k}" for k in range(1, count + 1)]
-        for kind, count in zip(("random", "confounder", "effect"), counts, strict=True)
-    )
-    # Each feature lends its marginal equally often, or a marginal would hint at what is real.
-    donors = itertools.cycle(names[k] for k in rng.permutation(n))
+    whole("the number of effects", counts[2], 0, MAX_PROBES)
 
-    def some(pool: Sequence[str], span: tuple[int, int]) -> tuple[str, ...]:
-        count = min(len(pool), int(rng.integers(span[0], span[1] + 1)))
-        return tuple(pool[k] for k in rng.choice(len(pool), count, replace=False)) if count else ()
+    def some(pool: Sequence[str], span: tuple[int, int], parts: int = 1) -> list[str]:
+        count = min(len(pool), -(-int(rng.integers(span[0], span[1] + 1)) // parts))
+        return [pool[k] for k in rng.permutation(len(pool))[:count]]
 
-    size = max(1, round(n / 10))
-    probes = {name: Probe("random", next(donors), block=k // size) for k, name in enumerate(random)}
-    shuffled = [random[k] for k in rng.permutation(len(random))]
-    quarter = math.ceil(len(random) / 4)
-    links = {name: _association(features[name], classes) for name in names}
-    varied = sorted((name for name in names if links[name] >= 0), key=lambda name: -links[name])
-    predictive = varied[: options.top_features or min(50, max(n // 2, options.real_parents[1]))]
-    for name in confounders:
-        parents = some(predictive, options.real_parents)
-        parents += some(shuffled[:quarter], options.probe_parents)
-        probes[name] = Probe("confounder", next(donors), parents)
-    for name in effects:
-        spouses = some(confounders, options.probe_parents)
-        spouses += some(shuffled[quarter : 2 * quarter], options.probe_parents)
-        probes[name] = Probe("effect", next(donors), (f"{prefix}label", *spouses))
-    return ProbeStructure(probes, f"{prefix}label")
+    def signed(names: Sequence[str]) -> dict[str, float]:
+        return {name: float(rng.choice([-1, 1])) / math.sqrt(len(names)) for name in names}
+
+    def blocks_of(kind: str, count: int, order: Sequence[str]) -> list[dict[str, str]]:
+        return [
+            {f"{prefix}{kind}_{k + 1}": order[k % n] for k in range(first, min(first + n, count))}
+            for first in range(0, count, n)
+        ]
+
+    scales = Scales(features, states, classes.astype(np.float64), options.nonlinearity)
+    links = {name: _association(scales.values(name), classes) for name in features}
+    related = sorted(features, key=lambda name: -links[name])
+    top = related[: options.top_features or min(50, max(n // 2, 5))]
+    if options.real_parents:
+        top = some(top, options.real_parents)
+    predictor = scales.score(scales.predicting(top), {})
+    link = 1 / math.hypot(1, 4 * options.noise)  # A score's range is about four deviations.
+
+    # From opposite ends, so that by default each feature has one twin of either kind.
+    order = _alike_together(scales, list(features), tied, rng)
+    blocks = [Block("random", own) for own in blocks_of("random", counts[0], order)]
+    random = {name: donor for block in blocks for name, donor in block.donors.items()}
+    confounders = blocks_of("confounder", counts[1], order[::-1])
+    for own in confounders:
+        varied = [donor for donor in own.values() if links[donor] >= 0] or list(own.values())
+        ends = some(varied, options.probe_parents, len(confounders)) or varied[:1]
+        score, share = scales.score(signed(ends), {}), link / math.sqrt(len(confounders))
+        blocks.append(Block("confounder", own, score, predictor, share))
+    usable = unused = [name for name, donor in random.items() if links[donor] >= 0]
+    for own in blocks_of("effect", counts[2], related):
+        parents = some(unused or usable, options.probe_parents)
+        unused = [name for name in unused if name not in parents]
+        cause = scales.score(signed(parents), random)
+        blocks.append(Block("effect", own, predictor, cause, link if parents else 0.0))
+    return ProbeStructure(blocks, f"{prefix}label")
+
+
+def _alike_together(
+    scales: Scales, names: list[str], tied: Sequence[Collection[str]], rng: np.random.Generator
+) -> list[str]:
+    """Order the features so that a stretch of them keeps most of their strong correlations."""
+    from scipy.cluster import hierarchy
+    from scipy.spatial.distance import squareform
+
+    names = [names[k] for k in rng.permutation(len(names))]
+    if not 2 < len(names) <= _MOST_CLUSTERED:
+        return names
+    table = np.array([scales.values(name)[:_CLUSTER_ROWS] for name in names])
+    distances = (1 - abs(table @ table.T) / table.shape[1]).clip(0.01)
+    for group in tied:
+        places = [k for k, name in enumerate(names) if name in group]
+        distances[np.ix_(places, places)] = 0
+    tree = hierarchy.linkage(squareform(distances, checks=False), "average")
+    return [names[k] for k in hierarchy.leaves_list(tree)]
 
 
 def strata(target: Column, *, discrete: bool, count: int) -> Column:

@@ -4,6 +4,7 @@
 from causal_gensim.generators.mechanisms import (
     bounded,
     clamps,
+    conditioned,
     continuous,
     discrete,
     function,
@@ -18,6 +19,7 @@ from causal_gensim.generators.mechanisms import (
 __all__ = [
     "bounded",
     "clamps",
+    "conditioned",
     "continuous",
     "discrete",
     "function",

@@ -8,7 +8,8 @@ target:
 one_hot: true
 quantise: {top: 999}
 probes:
-  top_features: 22          # confounders draw on the features most related to the target
+  effects_per_feature: 2    # so that probes outweigh the real columns, as they did in CINA
+  overlap: 0.25             # how alike the effects and the real columns are within a class
   ideal_rows: [16033, 10000]    # training and test rows, shrunk to fit the table
 
 test_sets:

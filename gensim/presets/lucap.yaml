@@ -4,7 +4,7 @@ model: lucas
 target: Lung_Cancer
 train_rows: 2000
 test_rows: 10000
-probes: {n_random: 44, n_confounders: 44, n_effects: 44}
+probes: {n_random: 55, n_confounders: 55, n_effects: 22, overlap: 0.4}
 
 test_sets:
   - {}                      # lucap0: natural

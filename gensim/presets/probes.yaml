@@ -10,11 +10,8 @@ probes:
   n_random:                 # for n real columns: n/2 copies from unrelated rows,
   n_confounders:            # n/2 children of real columns,
   n_effects:                # and n children of the target
-  real_parents: [2, 5]
-  probe_parents: [2, 3]
-  nonlinearity: 2           # 0 for linear probes
-  noise: 0.05               # as a share of a probe's range
-  flips: 0.1                # the share of wrong labels in the target that effects see
+  probe_parents: [2, 3]     # random probes that are parents of the effects too
+  noise: 0.5                # in the links between blocks, as a share of a score's range
   share_rows: false         # true gives larger test sets, and exposes the real columns
 
 test_sets:

@@ -11,12 +11,15 @@ from causal_gensim.formats.table_rows import column_name
 from causal_gensim.formats.tables import load_table
 from causal_gensim.generators.fitting.variables import coded
 from causal_gensim.generators.lagged.model import LaggedModel
+from causal_gensim.generators.layout import Column
 from causal_gensim.generators.model import Model, known_variable
 from causal_gensim.noise.errors import ModelError
 from causal_gensim.noise.streams import Stream
+from causal_gensim.probes.cells import Cells, permutation
+from causal_gensim.probes.lookalikes import drifted
 from causal_gensim.probes.models import probe_model
 from causal_gensim.probes.structure import ProbeOptions
-from causal_gensim.probes.tables import Cells, TableProbes, permutation
+from causal_gensim.probes.tables import TableProbes, design_probes
 
 
 @final
@@ -31,7 +34,7 @@ class ProbedTable:
     kinds
         For each column but the target: real, random, confounder or effect.
     parents
-        What each probe is made from. Effects see the target through a partly flipped copy.
+        What each probe is made from. The probes of one block have the same parents.
     """
 
     frame: pd.DataFrame
@@ -48,12 +51,14 @@ def add_probes(
     n_random: int | None = None,
     n_confounders: int | None = None,
     n_effects: int | None = None,
-    real_parents: int | tuple[int, int] = (2, 5),
+    effects_per_feature: int = 1,
+    real_parents: int | tuple[int, int] | None = None,
     probe_parents: int | tuple[int, int] = (2, 3),
     top_features: int | None = None,
     nonlinearity: float = 2.0,
-    noise: float = 0.05,
-    flips: float = 0.1,
+    noise: float = 0.5,
+    flips: float = 0.0,
+    overlap: float = 0.0,
 ) -> Any:
     """Add variables that look like the real ones, and are known not to cause the target.
 
@@ -64,33 +69,38 @@ def add_probes(
     ----------
     target
         A variable's name or, with a table, its values as a Series or array.
-    n_random, n_confounders, n_effects
-        For n features, by default n/2, n/2 and n. A random probe copies a feature from unrelated
-        rows. A confounder is a child of features and random probes. An effect is a child of the
-        target, confounders and random probes.
-    real_parents, probe_parents
-        How many features a confounder has as parents, and how many probes of each kind any probe
-        has: a count, or a least and a greatest.
-    top_features
-        Confounders draw on so many of the features most related to the target; by default half of
-        them, up to 50.
+    n_random, n_confounders, n_effects, effects_per_feature
+        For n features, by default n/2, n/2 and n times `effects_per_feature`. Each kind comes in
+        blocks that copy the features' joint law. Random probes have no parents. Confounders are
+        children of features, and effects of the target and of random probes.
+    top_features, real_parents
+        Blocks are linked by a score of so many of the features most related to the target, by
+        default half of them up to 50; or of `real_parents` among those.
+    probe_parents
+        How many probes are at the other end of a link: a count, or a least and a greatest.
     nonlinearity
-        The slope inside each tanh unit; 0 makes probes linear before their disguise.
+        How far a score squashes a number's extremes; 0 keeps it linear.
     noise
-        Its standard deviation, as a share of a probe's range.
+        Its standard deviation in a link, as a share of the score's range.
     flips
-        The share of labels that are wrong in the copy of the target that effects see.
+        The share of labels that are wrong in the copy of the target that effects see. Any makes
+        effects weaker than the features, which helps to tell them apart.
+    overlap
+        Within a class, the correlation between the scores of the features and of each block of
+        effects. With more, the effects add less to what the features tell.
     """
     options = ProbeOptions(
         n_random=n_random,
         n_confounders=n_confounders,
         n_effects=n_effects,
+        effects_per_feature=effects_per_feature,
         real_parents=real_parents,
         probe_parents=probe_parents,
         top_features=top_features,
         nonlinearity=nonlinearity,
         noise=noise,
         flips=flips,
+        overlap=overlap,
     )
     stream = Stream.of(seed, "probes")
     if isinstance(source, LaggedModel):
@@ -108,14 +118,17 @@ def _probe_table(source: Any, target: Any, options: ProbeOptions, stream: Stream
         raise ModelError("probes need a target. Name a column.")
     frame = table.frame.iloc[permutation(stream, "rows", len(table.frame))]
     cells = table_cells(frame, table.target)
-    design = TableProbes.design(cells, gappy_columns(cells), options, stream)
+    design = TableProbes(design_probes(cells, options, stream), cells, cells)
     columns, index = {name: column.array for name, column in frame.items()}, frame.index
     if isinstance(source, pd.DataFrame):  # Hand back the caller's own cells, types and index.
         own = source.rename(columns=column_name).iloc[frame.index]
         columns |= {name: own[name].array for name in columns if name in own}
         index = own.index
-    for name, rows in design.arrangements(cells, stream):
-        columns[name] = columns[design.probes[name].donor].take(rows)
+    # Were each stock one step from the real cells, those would stand out as the centre.
+    centre = drifted(cells, stream.child("centre"))
+    made = design.natural(cells, lambda k: drifted(centre, stream.child("stock", str(k))), stream)
+    for name, probe in design.probes.items():
+        columns[name] = _typed_like(columns[probe.donor], cells, probe.donor, made[name])
     order = stream.shuffled(columns)
     kinds = {
         n: design.probes[n].kind if n in design.probes else "real"
@@ -128,6 +141,15 @@ def _probe_table(source: Any, target: Any, options: ProbeOptions, stream: Stream
     }
     probed = pd.DataFrame({name: columns[name] for name in order}, index=index)
     return ProbedTable(probed, cells.target, kinds, parents)
+
+
+def _typed_like(given: Any, cells: Cells, donor: str, values: Column) -> Any:
+    """Return a probe's values in the type of the caller's own column."""
+    known, rows = np.unique(cells.columns[donor], return_index=True)
+    nearest = given.take(rows[np.searchsorted(known[:-1], values)])
+    if cells.states[donor] or given.dtype.kind not in "iuf":
+        return nearest
+    return pd.Series(values).astype(pd.Series(nearest).dtype).array
 
 
 def table_cells(frame: pd.DataFrame, target: str) -> Cells:

@@ -3,28 +3,31 @@
 import contextlib
 import hashlib
 import logging
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from causal_gensim.generators.graphs import relatives
-from causal_gensim.generators.layout import States
+from causal_gensim.generators.layout import Column, States
 from causal_gensim.noise.errors import GensimError, RecipeError, match
 from causal_gensim.noise.measurement import Rows
 from causal_gensim.noise.streams import Stream
+from causal_gensim.probes.cells import Cells, opposed_rows, permutation
 from causal_gensim.probes.splits import MIN_ROWS, fitted_sizes, stratified
-from causal_gensim.probes.tables import Cells, TableProbes, permutation
+from causal_gensim.probes.tables import TableProbes, design_probes
+from causal_gensim.probes.version_1 import RearrangedProbes
 from causal_gensim.real_tables.probes import gappy_columns, table_cells
 from causal_gensim.recipes.loading import Origin
 from causal_gensim.recipes.schema import FIRST_PHASE
 from causal_gensim.tasks.tabular import stored_probes, stored_tables
-from causal_gensim.tasks.tabular.features import Feature, on_grid
+from causal_gensim.tasks.tabular.features import Feature, on_grid, one_hot
 from causal_gensim.tasks.tabular.information_loss import Source, check_measurement
 from causal_gensim.tasks.tabular.measurement import Measurement
 from causal_gensim.tasks.tabular.plan import Block, SetPlan, Split, TabularPlan
-from causal_gensim.tasks.tabular.recipe import ProbesRecipe, StaticRecipe
+from causal_gensim.tasks.tabular.recipe import ProbesRecipe, SetRecipe, StaticRecipe
 from causal_gensim.tasks.tabular.sources import real_table
 from causal_gensim.tasks.tabular.targets import choose_target
 
@@ -39,7 +42,10 @@ def plan_table(recipe: StaticRecipe, wanted: ProbesRecipe, origin: Origin) -> Ta
     _refuse_model_keys(recipe, origin)
     with origin.at("table"):
         table = _typed_table(recipe, origin)
-    cells, digest = _one_hot(table) if recipe.one_hot else table, _digest(table)
+    with origin.at("probes"):
+        stored, digest = stored_probes.stored_design(wanted, origin), _digest(table)
+    version_1 = stored is not None and "mechanisms" in stored  # It coded before it made probes.
+    cells = _one_hot(table) if recipe.one_hot and version_1 else table
     target, states = cells.target, cells.states[cells.target]
     with origin.at("positive" if recipe.positive else "target"):
         coding = choose_target(
@@ -52,37 +58,53 @@ def plan_table(recipe: StaticRecipe, wanted: ProbesRecipe, origin: Origin) -> Ta
         if final and wanted.design and any(map(origin.is_overridden, _SIZES)):
             raise RecipeError("it would show rows of the first phase. Keep its seed and its sizes.")
         reserve = _final_sizes(sizes, cells.size) if final else []
-    train_rows, *test_rows = stratified(cells, sizes + reserve, stream.child("split"))
+
+    @cache
+    def sets_of(block: int | None) -> list[Column]:
+        """Each block of probes splits the table its own way, as the real columns (None) do."""
+        own = stream.child("split") if block is None else stream.child("split", str(block))
+        return stratified(cells, sizes + reserve, own)
+
     with origin.at("probes"):
-        if stored := stored_probes.stored_design(wanted, origin):
-            if stored.get("table_sha256") != digest:
-                raise RecipeError(
-                    f"{recipe.table} is not the table that these probes were made for: its hash "
-                    "differs. Name the original with --set table=FILE."
-                )
-            design = TableProbes.from_data(stored)
-            if list(design.mechanisms[design.label].parents) != [target]:
-                raise RecipeError("these probes were made for another target. Leave design empty.")
-        else:
-            options, own = stored_probes.options_of(wanted), stream.child("probes")
-            design = TableProbes.design(cells.take(train_rows), gappy_columns(cells), options, own)
+        if stored and stored.get("table_sha256") != digest:
+            raise RecipeError(
+                f"{recipe.table} is not the table that these probes were made for: its hash "
+                "differs. Name the original with --set table=FILE."
+            )
+        learnt = cells.take(sets_of(None)[0])
+        data = stored or design_probes(
+            learnt, stored_probes.options_of(wanted), stream.child("probes")
+        )
+        design = RearrangedProbes(data) if version_1 else TableProbes(data, cells, learnt)
+        if design.target != target:
+            raise RecipeError("these probes were made for another target. Leave design empty.")
 
     real = frozenset(cells.columns) - {target}
-    shown = {name: Feature(name, "unknown", cells.states[name], kind="real") for name in real}
+    variables = [Feature(name, "unknown", cells.states[name], kind="real") for name in real]
     for name, probe in design.probes.items():
-        shown[name] = Feature(name, probe.kind, cells.states[probe.donor], kind="probe")
+        variables.append(Feature(name, probe.kind, cells.states[probe.donor], kind="probe"))
+    shown = {
+        feature.name: feature
+        for variable in variables
+        for feature in (one_hot(variable) if recipe.one_hot else [variable])
+    }
     features, recipe = on_grid(
         [shown[n] for n in stream.child("columns").shuffled(shown)], recipe, origin
     )
 
-    def with_probes(rows: Any, own: Stream, how: str, strength: float = 0) -> Cells:
-        part = cells.take(rows)
-        if how == "adversarial":
-            return part._replace(columns=part.columns | design.adversarial(part, strength, own))
-        made = design.natural(part, own) if how == "natural" else design.randomised(part, own)
-        return part._replace(columns=part.columns | made)
+    def with_probes(rows_of: Callable[..., Column], own: Stream, test: SetRecipe) -> Cells:
+        def stocks(block: int | None) -> Cells:
+            return cells.take(rows_of(block))
 
-    training = with_probes(train_rows, stream.child("train"), "natural")
+        part = seen = stocks(None)
+        if test.probes == "random":
+            return part._replace(columns=part.columns | design.randomised(stocks, own))
+        if test.probes == "adversarial":
+            # Copying another row's probes would repeat them, and so show which columns they are.
+            seen = part.take(opposed_rows(part, test.strength, own))
+        return part._replace(columns=part.columns | design.natural(seen, stocks, own))
+
+    training = with_probes(lambda block: sets_of(block)[0], stream.child("train"), SetRecipe())
     source = Source(lambda size: training.take(slice(size)), real)
     measurement = Measurement(
         features, source.values, recipe, origin, stream, gaps=bool(gappy_columns(cells))
@@ -107,11 +129,13 @@ def plan_table(recipe: StaticRecipe, wanted: ProbesRecipe, origin: Origin) -> Ta
         for k, test in enumerate(recipe.test_sets)
     ]
 
-    def test_rows_of(k: int, *, final: bool) -> Any:
-        own = stream.child("final" if final else "test", str(k))
-        blocks = test_rows[len(sizes) - 1 :] if final else test_rows
-        rows = blocks[0 if wanted.share_rows else k][: counts[k]]
-        return rows[permutation(own, "", len(rows))], own
+    def test_stream(k: int, *, final: bool) -> Stream:
+        return stream.child("final" if final else "test", str(k))
+
+    def test_rows_of(k: int, block: int | None, *, final: bool) -> Column:
+        first = len(sizes) if final else 1
+        rows = sets_of(block)[first if wanted.share_rows else first + k][: counts[k]]
+        return rows[permutation(test_stream(k, final=final), "", len(rows))]
 
     def answers(rows: Any) -> Split:
         labels = coding.labels(cells.column(target)[rows])
@@ -121,17 +145,17 @@ def plan_table(recipe: StaticRecipe, wanted: ProbesRecipe, origin: Origin) -> Ta
 
     sets = []
     for k, test in enumerate(recipe.test_sets):
-        (rows, own), natural = test_rows_of(k, final=final), test.probes == "natural"
+        own, natural = test_stream(k, final=final), test.probes == "natural"
         sets.append(
             SetPlan(
                 name=f"{recipe.name}{k}",
-                split=split(with_probes(rows, own, test.probes, test.strength), own),
+                split=split(with_probes(partial(test_rows_of, k, final=final), own, test), own),
                 twins=None,
                 manipulated=frozenset(() if natural else design.probes),
                 disclosed=False,
                 blanket=None,
                 relevant=[real.union(level if natural else ()) for level in (near, near, linked)],
-                earlier=answers(test_rows_of(k, final=False)[0]) if final else None,
+                earlier=answers(test_rows_of(k, None, final=False)) if final else None,
             )
         )
 

@@ -183,12 +183,14 @@ class ProbesRecipe(Section):
     n_random: Integer | None = None
     n_confounders: Integer | None = None
     n_effects: Integer | None = None
+    effects_per_feature: Integer | None = None
     real_parents: Any = None
     probe_parents: Any = None
     top_features: int | None = None
     nonlinearity: float | None = None
     noise: Annotated[float, BeforeValidator(as_share)] | None = None
     flips: Annotated[float, BeforeValidator(as_share)] | None = None
+    overlap: Annotated[float, BeforeValidator(as_share)] | None = None
     ideal_rows: tuple[Rows, Rows] = (20_000, 10_000)
     share_rows: bool = False
     design: str | None = None

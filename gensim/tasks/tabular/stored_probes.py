@@ -12,7 +12,7 @@ from causal_gensim.recipes.loading import Origin
 from causal_gensim.tasks.tabular.recipe import ProbesRecipe, TabularRecipe
 
 FORMAT = "causal-gensim probes"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILE = "probes.json"
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from causal_gensim.formats.arrays import arrays_content, read_arrays
 from causal_gensim.generators.layout import Column
-from causal_gensim.probes.tables import Cells
+from causal_gensim.probes.cells import Cells
 
 FORMAT = "causal-gensim table"
 FILE = "table.npz"
