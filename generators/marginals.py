@@ -15,6 +15,7 @@ from causal_gensim.generators.graphs import causal_order, closure, parents_of
 from causal_gensim.generators.layout import Batch, Column
 from causal_gensim.generators.mechanisms.base import Mechanism
 from causal_gensim.generators.mechanisms.clamps import Constant, Randomized
+from causal_gensim.generators.mechanisms.conditioned import MatchingRow
 from causal_gensim.generators.mechanisms.continuous import Linear
 from causal_gensim.generators.mechanisms.recorded import Recorded
 from causal_gensim.generators.mechanisms.table import Table
@@ -91,13 +92,14 @@ def state_shares(model: "Model", names: Iterable[str]) -> dict[str, Floats]:
         for name, shares in exact.items()
         if shares is None
     }
+    rejecting = any(isinstance(own, MatchingRow) for own in model.mechanisms.values())
+    rows = VALUE_ROWS if rejecting else SHARE_ROWS  # Each such row takes many tries.
     if counts:
-        for batch in pilot(model, list(counts), SHARE_ROWS):
+        for batch in pilot(model, list(counts), rows):
             for name, count in counts.items():
                 count += np.bincount(batch.column(name), minlength=count.size)
     return {
-        name: counts[name] / SHARE_ROWS if shares is None else shares
-        for name, shares in exact.items()
+        name: counts[name] / rows if shares is None else shares for name, shares in exact.items()
     }
 
 

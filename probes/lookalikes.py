@@ -19,7 +19,7 @@ from causal_gensim.probes.cells import Cells, ranked, uniforms
 
 GAP = -1
 _MOST_STATES, _MOST_TERMS, _WHOLE_GRAM, _FITTED_ROWS = 256, 64, 4000, 20_000
-_EXACT = 1e-9
+_EXACT, _RANK_WEIGHT = 1e-9, 5.0
 
 
 class Step(NamedTuple):
@@ -30,11 +30,12 @@ class Step(NamedTuple):
     fill: float = 0.0
     """What stands for a missing value, or for a level the state of rows that no step takes."""
 
+    sd: float = 1.0
     terms: Sequence[tuple[int, float]] = ()
     """Earlier steps, and their weights in the regression."""
 
     intercept: float | None = None
-    """Where the regression is an identity."""
+    """Where the regression is an identity, which is of plain values and not of tamed ones."""
 
     decimals: int | None = None
     function_of: str | None = None
@@ -46,13 +47,47 @@ class Step(NamedTuple):
             return np.where(np.isnan(column), self.fill, column)
         return np.isnan(column) if self.level == GAP else np.asarray(column == self.level)
 
+    def tamed(self, values: Column) -> Column:
+        """Add their ranks to numbers, so that a long tail neither rules a fit nor is lost."""
+        if self.level is not None:
+            return values
+        _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+        shares = (np.cumsum(counts) - counts / 2)[places] / len(values)
+        return np.asarray((values - self.fill) / self.sd + _RANK_WEIGHT * shares)
+
 
 def learn_steps(cells: Cells) -> list[Step]:
     cells = cells.take(slice(_FITTED_ROWS))
     steps, classes = _plain_steps(cells), cells.strata(10)
     values = [step.read(cells.columns[step.variable]) for step in steps]
-    unit, sizes = np.array(values, np.float64).reshape(-1, cells.size), np.bincount(classes).clip(1)
-    lengths = np.ones(len(steps))
+    plain = tamed = _regressions(values, classes)
+    if any(step.level is None for step in steps):
+        tamed = _regressions(list(map(Step.tamed, steps, values)), classes)
+    for k, (step, terms) in enumerate(zip(steps, plain, strict=True)):
+        left, column = values[k] - _sum(terms, values, cells.size), cells.columns[step.variable]
+        if terms and np.ptp(left) < 100 * _EXACT * np.ptp(values[k] * 1.0):
+            steps[k] = step._replace(
+                terms=terms,
+                intercept=float(f"{np.median(left):.11g}"),
+                decimals=Variable("", column * 1.0, None).decimals,
+            )
+            flags = sorted(j for j, _ in terms if steps[j].level is not None)
+            for j in flags:  # As in a one-hot block, whose parts must not meet.
+                apart = {i for i in flags if i < j and not (values[i] & values[j]).any()}
+                steps[j] = steps[j]._replace(barred=sorted(apart.union(steps[j].barred)))
+            continue
+        steps[k] = step._replace(terms=tamed[k])
+        if step.level is None and tamed[k]:
+            lead = steps[tamed[k][0][0]].variable
+            if lead != step.variable and _is_function(cells.columns[lead], column):
+                steps[k] = step._replace(function_of=lead)
+    return steps
+
+
+def _regressions(values: Sequence[Column], classes: Column) -> list[list[tuple[int, float]]]:
+    """Return the terms of each column's regression on the earlier ones, within classes."""
+    unit, sizes = np.array(values, np.float64), np.bincount(classes).clip(1)
+    lengths = np.ones(len(unit))
     for k, row in enumerate(unit):
         spread = np.ptp(row)
         row -= (np.bincount(classes, row) / sizes)[classes]
@@ -62,27 +97,12 @@ def learn_steps(cells: Cells) -> list[Step]:
     gram: Any = (
         (unit @ unit.T).__getitem__ if len(unit) <= _WHOLE_GRAM else lambda k: unit @ unit[k]
     )
-    for k, step in enumerate(steps):
-        chosen, weights = _forward_selection(gram, k, cells.size)
+    found = []
+    for k in range(len(unit)):
+        chosen, weights = _forward_selection(gram, k, len(classes))
         weights *= lengths[k] / lengths[chosen]
-        terms = [(j, float(f"{weight:.11g}")) for j, weight in zip(chosen, weights, strict=True)]
-        steps[k] = step = step._replace(terms=terms)
-        if not terms:
-            continue
-        left, column = values[k] - _sum(terms, values, cells.size), cells.columns[step.variable]
-        if np.ptp(left) < 100 * _EXACT * np.ptp(values[k] * 1.0):
-            steps[k] = step._replace(intercept=float(f"{np.median(left):.11g}"))
-            if step.level is None:
-                steps[k] = steps[k]._replace(decimals=Variable("", column * 1.0, None).decimals)
-            flags = sorted(j for j in chosen if steps[j].level is not None)
-            for j in flags:  # As in a one-hot block, whose parts must not meet.
-                apart = {i for i in flags if i < j and not (values[i] & values[j]).any()}
-                steps[j] = steps[j]._replace(barred=sorted(apart.union(steps[j].barred)))
-        elif step.level is None:
-            lead = steps[chosen[0]].variable
-            if lead != step.variable and _is_function(cells.columns[lead], column):
-                steps[k] = step._replace(function_of=lead)
-    return steps
+        found.append([(j, float(f"{w:.11g}")) for j, w in zip(chosen, weights, strict=True)])
+    return found
 
 
 def tied_groups(steps: Sequence[Step]) -> list[set[str]]:
@@ -106,7 +126,8 @@ def _plain_steps(cells: Cells) -> list[Step]:
         else:
             known = column[~np.isnan(column)]
             mean, spread = (float(known.mean()), float(known.std())) if len(known) else (0, 0)
-            own = [Step(name, None, mean)] if states else [Step(name, GAP), Step(name, None, mean)]
+            number = Step(name, None, mean, spread or 1.0)
+            own = [number] if states else [Step(name, GAP), number]
         found.append(((-len(states), spread), own))
     return [step for _, own in sorted(found, key=lambda pair: pair[0]) for step in own]
 
@@ -165,17 +186,19 @@ class Lookalikes:
     def __init__(self, steps: Sequence[Step], table: Cells, training: Cells) -> None:
         self._steps, self._table, self._training = steps, table, training
         self._values = [step.read(training.columns[step.variable]) for step in steps]
+        self._tamed = list(map(Step.tamed, steps, self._values))
         self._classes, self._queue = training.strata(10), cache(self._sorted_training)
 
     def rows(self, classes: Column, stock: Cells, stream: Stream) -> dict[str, Column]:
         """Return a row of each given class. Columns hold the cells of `stock`, identities aside."""
-        size, made, values = stock.size, dict[str, Column](), list[Column]()
+        size, made = stock.size, dict[str, Column]()
+        values, tamed = list[Column](), list[Column]()
         for k, step in enumerate(self._steps):
             cells = stock.columns[step.variable]
             if step.variable not in made:
                 made[step.variable] = np.full(size, step.fill).astype(cells.dtype)
             column, rows = made[step.variable], self._open_rows(k, values, size)
-            predicted = _sum(step.terms, values, size)[rows]
+            predicted = _sum(step.terms, tamed if step.intercept is None else values, size)[rows]
             if step.function_of:
                 column[:] = self._looked_up(step.variable, step.function_of, made[step.function_of])
             elif step.level is None and step.intercept is not None:
@@ -197,6 +220,7 @@ class Lookalikes:
                     rows = rows[:0]
                 column[rows] = np.nan if step.level == GAP else step.level
             values.append(step.read(column))
+            tamed.append(step.tamed(values[-1]))
         return made
 
     def _open_rows(self, k: int, values: Sequence[Column], size: int) -> Column:
@@ -214,7 +238,7 @@ class Lookalikes:
     def _sorted_training(self, k: int) -> tuple[Column, Column]:
         """Return the ranks of a step's values, by class and prediction, and the classes' sizes."""
         rows = self._open_rows(k, self._values, self._training.size)
-        predicted = _sum(self._steps[k].terms, self._values, self._training.size)[rows]
+        predicted = _sum(self._steps[k].terms, self._tamed, self._training.size)[rows]
         order = by_class(self._classes[rows], predicted, np.arange(len(rows)) / max(len(rows), 1))
         ranks = self._values[k][rows[order]]
         if self._steps[k].level is None:
@@ -239,7 +263,7 @@ class Lookalikes:
         def followed(noise: Floats) -> Column:
             near = abs(places + (noise - 0.5) * reach)
             near = np.minimum(near, 2 * spans - near)  # Both ends reflect.
-            return ranks[starts + np.minimum(near.astype(np.int64), spans - 1)]
+            return np.take(ranks, starts + np.minimum(near.astype(np.int64), spans - 1))
 
         # The stock's counts differ a little. A second draw says which rows should make that up.
         latents = followed(first) * (ranks.max() + 1.0) + followed(second) + last

@@ -10,7 +10,6 @@ from dataclasses import replace
 from typing import Any, final
 
 import numpy as np
-from scipy.special import ndtri
 
 from causal_gensim.generators.graphs import closure, parents_of
 from causal_gensim.generators.layout import Batch, Column
@@ -54,7 +53,8 @@ def probe_model(
     effects = [block for block in blocks if block.kind == "effect"]
     if effects:
         ranking = _ranking(target, effects[0].score, label, pilot)
-        added = _shared_by_effects(ranking, label, pilot, options)
+        kind = f"{label}_class"
+        added = {kind: ranking[kind], label: _flipped(kind, options.flips, pilot)}
     parents = {name for block in effects if block.cause for name in block.cause.parents}
     for number, block in enumerate(blocks):
         stem, inner, given = f"{label}_{number}", {}, {}
@@ -64,8 +64,7 @@ def probe_model(
                 donor = block.donors[name]
                 pilot.give(name, pilot.columns[donor][order], states[donor])
         else:
-            shared = f"{label}_shared" if block.kind == "effect" and options.overlap else None
-            added[f"{stem}_level"] = _wanted_level(block, shared, options.overlap, pilot)
+            added[f"{stem}_level"] = _wanted_level(block, pilot)
             given[f"{label}_level"] = f"{stem}_level"
             if block.kind == "effect":
                 inner, given[f"{label}_class"] = ranking, label
@@ -108,40 +107,22 @@ def _ranking(target: str, score: Any, stem: str, pilot: PilotSample) -> dict[str
     made[level] = Table(
         states=tuple(range(_LEVELS)), parents=(kind, step), probabilities=np.diff(below)
     )
-    pilot.add(level, made[level])
     return made
 
 
-def _shared_by_effects(
-    ranking: Mapping[str, Mechanism], label: str, pilot: PilotSample, options: ProbeOptions
-) -> dict[str, Mechanism]:
-    kind, _, level = ranking
-    states, seen = ranking[kind].states or (), np.unique(pilot.columns[kind])
+def _flipped(kind: str, flips: float, pilot: PilotSample) -> Mechanism:
+    states, seen = pilot.states[kind] or (), np.unique(pilot.columns[kind])
     table = np.eye(len(states))
     if len(seen) > 1:
-        table[np.ix_(seen, seen)] = options.flips / (len(seen) - 1)
-        table[seen, seen] = 1 - options.flips
-    made = {kind: ranking[kind], label: Table(states=states, parents=(kind,), probabilities=table)}
-    if options.overlap:
-        heights = ndtri((np.arange(_LEVELS) + 0.5) / _LEVELS)
-        heights *= math.sqrt(options.overlap) / heights.std()
-        noise = Normal(sd=math.sqrt(1 - options.overlap))
-        shared = Linear({level: dict(enumerate(heights.tolist()))}, noise=noise)
-        pilot.add(f"{label}_shared", shared)
-        made |= {**ranking, f"{label}_shared": shared}
-    return made
+        table[np.ix_(seen, seen)] = flips / (len(seen) - 1)
+        table[seen, seen] = 1 - flips
+    return Table(states=states, parents=(kind,), probabilities=table)
 
 
-def _wanted_level(
-    block: Block, shared: str | None, overlap: float, pilot: PilotSample
-) -> Mechanism:
+def _wanted_level(block: Block, pilot: PilotSample) -> Mechanism:
     cause: Any = block.cause
-    weights, left = dict(cause.weights), 1 - block.link**2
-    unit = pilot.run("", cause).std() / block.link if block.link else 1.0
-    if shared:
-        weights[shared], left = unit * math.sqrt(overlap), left - overlap
-    noise = Normal(sd=unit * math.sqrt(max(left, 1e-4)))
-    return _quantiles(replace(cause, weights=weights, noise=noise), _LEVELS, pilot)
+    sd = pilot.run("", cause).std() * math.sqrt(block.link**-2 - 1) if block.link else 1.0
+    return _quantiles(replace(cause, noise=Normal(sd=sd + 1e-3)), _LEVELS, pilot)
 
 
 def _copy(

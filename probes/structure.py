@@ -40,7 +40,6 @@ class ProbeOptions:
     nonlinearity: float = 2.0
     noise: float = 0.5
     flips: float = 0.0
-    overlap: float = 0.0
 
     def __post_init__(self) -> None:
         lowest = {"n_random": 0, "n_confounders": 0, "n_effects": 0, "top_features": 1}
@@ -55,7 +54,7 @@ class ProbeOptions:
                 raise ModelError(f"{key} is {given!r}; give a count, or a least and a greatest.")
             least = whole(key, ends[0], low, 50)
             object.__setattr__(self, key, (least, whole(key, ends[1], least, 50)))
-        for key, most in (("nonlinearity", 100), ("noise", 100), ("flips", 0.49), ("overlap", 0.9)):
+        for key, most in (("nonlinearity", 100), ("noise", 100), ("flips", 0.49)):
             object.__setattr__(self, key, number(key, getattr(self, key), 0, most))
 
 

@@ -13,7 +13,6 @@ import numpy as np
 from causal_gensim.generators.layout import Column
 from causal_gensim.generators.mechanisms.base import Mechanism
 from causal_gensim.noise.distributions import Normal
-from causal_gensim.noise.records import Floats
 from causal_gensim.noise.streams import Draws, Stream
 from causal_gensim.probes.cells import Cells, permutation, uniforms
 from causal_gensim.probes.lookalikes import Lookalikes, Step, by_class, learn_steps, tied_groups
@@ -41,7 +40,6 @@ def design_probes(training: Cells, options: ProbeOptions, stream: Stream) -> dic
         "target": training.target,
         "label": label,
         "flips": options.flips,
-        "overlap": options.overlap,
         "blocks": [
             {k: v.to_data() if isinstance(v, Mechanism) else v for k, v in block._asdict().items()}
             for block in blocks
@@ -61,8 +59,7 @@ class TableProbes:
             self._blocks.append(block := Block(**data | scores))
             parents = block.cause.parents if block.cause else ()
             if block.kind == "effect":
-                real = block.score.parents if block.score and design["overlap"] else ()
-                parents = (self.label, *parents, *real)
+                parents = (self.label, *parents)
             self.probes |= {n: Probe(block.kind, d, parents) for n, d in block.donors.items()}
         self._states = {
             **table.states,
@@ -80,11 +77,8 @@ class TableProbes:
             order = np.arange(size)
             if block.score and block.cause:
                 cause = evaluated(block.cause, columns, self._states, size, own.child("cause"))
-                wanted, left = block.link * cause, 1 - block.link**2
-                if effect and (overlap := self._design["overlap"]):
-                    wanted += math.sqrt(overlap) * self._shared(block.score, seen, stream)
-                    left -= overlap
-                wanted += Normal(sd=math.sqrt(max(left, 1e-4))).values(Draws(own.key(""), 0, size))
+                noise = Normal(sd=math.sqrt(1 - block.link**2))
+                wanted = block.link * cause + noise.values(Draws(own.key(""), 0, size))
                 score = evaluated(block.score, rows, self._states, size, own.child("score"))
                 groups, ties = labels if effect else np.zeros(size), np.zeros(size)
                 order[by_class(groups, wanted, ties)] = by_class(groups, score, ties)
@@ -108,14 +102,3 @@ class TableProbes:
         chances, picks = uniforms(stream, self.label, 2 * seen.size).reshape(2, -1)
         others = (places + 1 + (picks * (len(present) - 1)).astype(np.int64)) % len(present)
         return present[np.where(chances < self._design["flips"], others, places)]
-
-    def _shared(self, score: Mechanism, seen: Cells, stream: Stream) -> Floats:
-        """Return what effects learn of the real row: its score's place in its class, blurred."""
-        own, size, classes = stream.child("shared"), seen.size, seen.strata(10)
-        scores = evaluated(score, seen.columns, self._states, size, own.child("score"))
-        places, counts = np.empty(size), np.bincount(classes)
-        ranks = np.arange(0.5, size) - np.repeat(np.cumsum(counts) - counts, counts)
-        places[by_class(classes, scores, np.zeros(size))] = ranks / np.repeat(counts, counts) - 0.5
-        overlap = self._design["overlap"]
-        blur = Normal(sd=math.sqrt(1 - overlap)).values(Draws(own.key(""), 0, size))
-        return np.asarray(math.sqrt(12 * overlap) * places + blur)

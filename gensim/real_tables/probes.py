@@ -58,7 +58,6 @@ def add_probes(
     nonlinearity: float = 2.0,
     noise: float = 0.5,
     flips: float = 0.0,
-    overlap: float = 0.0,
 ) -> Any:
     """Add variables that look like the real ones, and are known not to cause the target.
 
@@ -85,9 +84,6 @@ def add_probes(
     flips
         The share of labels that are wrong in the copy of the target that effects see. Any makes
         effects weaker than the features, which helps to tell them apart.
-    overlap
-        Within a class, the correlation between the scores of the features and of each block of
-        effects. With more, the effects add less to what the features tell.
     """
     options = ProbeOptions(
         n_random=n_random,
@@ -100,7 +96,6 @@ def add_probes(
         nonlinearity=nonlinearity,
         noise=noise,
         flips=flips,
-        overlap=overlap,
     )
     stream = Stream.of(seed, "probes")
     if isinstance(source, LaggedModel):

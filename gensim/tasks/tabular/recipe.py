@@ -190,7 +190,6 @@ class ProbesRecipe(Section):
     nonlinearity: float | None = None
     noise: Annotated[float, BeforeValidator(as_share)] | None = None
     flips: Annotated[float, BeforeValidator(as_share)] | None = None
-    overlap: Annotated[float, BeforeValidator(as_share)] | None = None
     ideal_rows: tuple[Rows, Rows] = (20_000, 10_000)
     share_rows: bool = False
     design: str | None = None
