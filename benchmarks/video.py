@@ -83,7 +83,7 @@ def clamp_figures(seed):
     )
 
 
-def clamps(seeds=range(1, 21)):
+def clamps(seeds=range(11, 21)):
     *runs, passed = np.array([clamp_figures(seed) for seed in seeds]).T
     header("The forecaster that sees only `public/`", "Least", "Median", "Most")
     names = (

@@ -14,8 +14,8 @@ video:
   field_sd: 0               # MARTI's smooth noise, new in each frame
   rollouts: 64              # futures that the oracle averages
   clamps:                   # each on one factor, in a share of the clips; sd is in the factor's unit
-    - {kind: hold, share: 0.35, frames: 16, sd: 5, disclosed: true}
-    - {kind: shift, share: 0.25, frames: 8, sd: 1, disclosed: true}
+    - {kind: hold, share: 0.4, frames: 16, sd: 6, disclosed: true}
+    - {kind: shift, share: 0.2, frames: 4, sd: 2, disclosed: true}
     - {kind: hold, share: 0.1, frames: 16, sd: 1}
     - {kind: shift, share: 0.1, frames: 8, sd: 0.2}
   clamp_training: true      # clamp the training clips too, and list all those clamps in public/

@@ -29,6 +29,8 @@ from causal_gensim.tasks.video.stream import (
 
 _LAGS, _COMPONENTS, _REFINEMENTS = 8, 10, 2
 _CONTEXT_FRAMES, _TRAIN_CLIPS = 128, 500
+_ONSET = 4
+"""The frames of a clamp from which its size is learnt, before the picture levels off."""
 _MOTIONS = ("x", "y", "roll", "scale")
 _WINDOW = 1 / 12
 """Over which optical flow is measured, in frame widths."""
@@ -74,8 +76,9 @@ class Tracker:
     A signal's unit is its usual step from frame to frame, whatever the clip's level of activity.
     """
 
-    def __init__(self, opening: Any) -> None:
-        opening = opening[-_CONTEXT_FRAMES:].astype(np.float64)
+    def __init__(self, opening: Any, horizon: int) -> None:
+        natural = len(opening) - horizon // 2  # A clamp may begin after that.
+        opening = opening[:natural][-_CONTEXT_FRAMES:].astype(np.float64)
         self.mean = opening.mean(axis=0)
         changes = (opening - self.mean).reshape(len(opening), -1)
         leading = np.linalg.eigh(changes @ changes.T)[1][:, -_COMPONENTS:]
@@ -180,7 +183,7 @@ def fit(clips: Iterable[tuple[Any, Announced | None]], horizon: int) -> Forecast
     """Learn from training clips, each with its clamp, if any."""
     runs, clamps, levels = [], [], []
     for frames, clamp in clips:
-        tracker = Tracker(frames[: -STEPS_PER_CLIP * horizon])
+        tracker = Tracker(frames[: -STEPS_PER_CLIP * horizon], horizon)
         cut = max(0, len(frames) - (STEPS_PER_CLIP + 1) * horizon - _CONTEXT_FRAMES)
         runs.append(tracker.signals(frames[cut:]))
         clamps.append(clamp and clamp._replace(start=clamp.start - cut, stop=clamp.stop - cut))
@@ -199,16 +202,16 @@ def fit(clips: Iterable[tuple[Any, Announced | None]], horizon: int) -> Forecast
         products[:width, :width] + ridge, products[:width, width:] + ridge @ persistence
     ).astype(np.float64)
     probe = Forecaster(weights, dict.fromkeys(FACTORS, 1.0))
-    sums: dict[str, Floats] = {}
-    for run, clamp, share in zip(runs, clamps, shares, strict=True):
-        if clamp and clamp.factor in FACTORS:
+    ratios: dict[str, list[float]] = {}
+    for run, clamp in zip(runs, clamps, strict=True):
+        if clamp and clamp.value and clamp.factor in FACTORS:
             past, k = run[: clamp.start], FACTORS.index(clamp.factor)
-            seen = run[clamp.start : clamp.stop, k]
+            seen = run[clamp.start : clamp.stop, k][:_ONSET]
             base = probe.rollout(past, clamp.start, len(seen), clamp._replace(value=0))[:, k]
             effect = probe.rollout(past, clamp.start, len(seen), clamp)[:, k] - base
-            terms = share * np.array([effect @ (seen - base), effect @ effect])
-            sums[clamp.factor] = sums.get(clamp.factor, 0) + terms
-    gains = {name: float(cross / square) for name, (cross, square) in sums.items() if square}
+            ratios.setdefault(clamp.factor, []).append(effect @ (seen - base) / (effect @ effect))
+    # The median, as the tracker loses a head that jumps far.
+    gains = {name: float(np.median(own)) for name, own in ratios.items()}
     return Forecaster(weights, gains)
 
 
@@ -225,7 +228,7 @@ def forecasts(release: StoredRelease) -> Iterator[tuple[Step, Any, Any]]:
         clip, part = divmod(step.number, STEPS_PER_CLIP)
         if part == 0:
             seen = step.frames[horizon:] if clip else step.frames
-            tracker = Tracker(seen)
+            tracker = Tracker(seen, horizon)
         else:
             seen = np.concatenate([seen, step.frames])
         unaware = aware = forecaster.forecast(tracker, seen, horizon, None)
