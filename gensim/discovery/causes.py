@@ -21,6 +21,8 @@ MOST_ROWS = 5000
 _WHOLE = 40
 """With up to so many columns, all take part in the search."""
 _MOST_LOCAL, _STARTS = 70, 6
+_MOST_WORK, _WORK_OF_A_FIT = 8_000_000, 1000
+"""In rows of all regressions, and beside its rows for each. The search ends there, in seconds."""
 _TIED = 0.05
 """A column with this share of equal values has no density."""
 
@@ -92,6 +94,7 @@ class _OrderSearch:
         # Columns picked from many show links by chance, and pay for it (Chen and Chen, 2008).
         self._penalty = math.log(len(cells)) / 2 + math.log(columns / size) / 2
         self._correlations = cells.T @ cells / len(cells)
+        self._binary = [len(np.unique(column)) == 2 for column in cells.T]
         self._family, self._fit = cache(self._best_family), cache(self._likelihood)
         self._adjacent: dict[int, set[int]] = {k: set() for k in range(size)}
         for k in range(size):
@@ -110,14 +113,43 @@ class _OrderSearch:
             places = dict(enumerate(rng.random(size).tolist()))
             if start % 2 == 0:
                 places[self._target] = -1
-            while sum(self._improve(places, int(k)) for k in rng.permutation(size)):
+            while self._tuck(places) + sum(self._improve(places, k) for k in rng.permutation(size)):
                 pass
-            total = sum(self._score(places, k)[1] for k in places)
+            total = self._total(places)
             for k, own in best.items():
                 for place, gain in self._moves(places, k):
                     is_cause = k in self._score(places | {k: place}, self._target)[0]
                     own[int(is_cause)] = max(own[int(is_cause)], total + gain)
+            if self._is_spent():
+                break
         return {k: with_it - without for k, (without, with_it) in best.items()}
+
+    def _is_spent(self) -> bool:
+        return self._fit.cache_info().misses * (self._rows + _WORK_OF_A_FIT) > _MOST_WORK
+
+    def _total(self, places: Mapping[int, float]) -> float:
+        return sum(self._score(places, k)[1] for k in places)
+
+    def _tuck(self, places: dict[int, float]) -> bool:
+        """Reverse an edge of the target, if that gains, as in GRaSP (Lam and others, 2022).
+
+        The later end moves before the earlier with its ancestors, which no single move can do.
+        """
+        leader, lead = None, self._total(places) + 1e-6
+        for k in () if self._is_spent() else sorted(self._adjacent[self._target]):
+            early, late = sorted((k, self._target), key=places.__getitem__)
+            order, moved = sorted(places, key=places.__getitem__), {late}
+            cut = order.index(early)
+            for other in reversed(order[cut + 1 :]):
+                if other in moved:
+                    moved.update(self._score(places, other)[0])
+            moved.discard(early)
+            order[cut:] = sorted(order[cut:], key=lambda other: other not in moved)
+            trial = {other: float(place) for place, other in enumerate(order)}
+            if (total := self._total(trial)) > lead:
+                leader, lead = trial, total
+        places.update(leader or {})
+        return leader is not None
 
     def _score(self, places: Mapping[int, float], k: int) -> tuple[tuple[int, ...], float]:
         earlier = frozenset(other for other in self._adjacent[k] if places[other] < places[k])
@@ -135,6 +167,8 @@ class _OrderSearch:
         return moves
 
     def _improve(self, places: dict[int, float], k: int) -> bool:
+        if self._is_spent():
+            return False
         place, gain = max(self._moves(places, k), key=lambda move: move[1], default=(0, 0))
         if gain > 1e-6:
             places[k] = place
@@ -143,10 +177,15 @@ class _OrderSearch:
     def _best_family(self, k: int, pool: frozenset[int]) -> tuple[tuple[int, ...], float]:
         parents, normal = best_subset(self._correlations, self._rows, k, pool, self._penalty)
         fitted = self._fit(k, parents)
-        return parents, (normal if fitted is None else fitted) - self._penalty * len(parents)
+        if not self._binary[k]:
+            fitted = max(fitted, normal)
+        return parents, fitted - self._penalty * len(parents)
 
-    def _likelihood(self, k: int, parents: tuple[int, ...]) -> float | None:
+    def _likelihood(self, k: int, parents: tuple[int, ...]) -> float:
         values, causes = self._cells[:, k], self._cells[:, list(parents)]
-        if len(np.unique(values)) == 2:
+        if self._binary[k]:
             return likelihoods.logistic((values > values.min()).astype(float), causes)
-        return likelihoods.additive_noise(values, causes) if _has_density(values) else None
+        if not _has_density(values):
+            return -math.inf
+        # The skew and the tails pay as two parameters do, so that normal noise decides nothing.
+        return likelihoods.additive_noise(values, causes) - math.log(self._rows)
