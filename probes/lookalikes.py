@@ -1,7 +1,7 @@
 """New rows with a table's joint law, none of which is one of its rows.
 
 Variables are drawn in turn, by predictive mean matching: a new row follows a
-training row of its class for which a regression on the earlier variables predicts alike. That
+training row of its class that a tree and a regression on the earlier variables find alike. That
 settles only the order of a column's cells. The cells themselves are a stock of the table's values.
 """
 
@@ -16,10 +16,15 @@ from causal_gensim.generators.layout import Column
 from causal_gensim.noise.records import Floats
 from causal_gensim.noise.streams import Stream
 from causal_gensim.probes.cells import Cells, ranked, uniforms
+from causal_gensim.probes.partitions import Partition, cells_of, learn_partition
 
-GAP = -1
+GAP = _PREDICTION = -1
+_MOST_TREES, _NEAR_STEPS = 400, 24
 _MOST_STATES, _MOST_TERMS, _WHOLE_GRAM, _FITTED_ROWS = 256, 64, 4000, 20_000
 _EXACT, _RANK_WEIGHT = 1e-9, 5.0
+_LEANS = (-0.08, 0.16)
+"""How much more than the real ones a block's numbers lean on their predictions. Matching loses a
+little dependence, and a loss that every block shared would show which block is real."""
 
 
 class Step(NamedTuple):
@@ -39,6 +44,9 @@ class Step(NamedTuple):
 
     decimals: int | None = None
     function_of: str | None = None
+    partition: Partition | None = None
+    """Of earlier steps and the prediction. It keeps what a linear regression misses."""
+
     barred: Sequence[int] = ()
     """Earlier steps whose rows this one never takes."""
 
@@ -61,8 +69,9 @@ def learn_steps(cells: Cells) -> list[Step]:
     steps, classes = _plain_steps(cells), cells.strata(10)
     values = [step.read(cells.columns[step.variable]) for step in steps]
     plain = tamed = _regressions(values, classes)
+    inputs = list(map(Step.tamed, steps, values))
     if any(step.level is None for step in steps):
-        tamed = _regressions(list(map(Step.tamed, steps, values)), classes)
+        tamed = _regressions(inputs, classes)
     for k, (step, terms) in enumerate(zip(steps, plain, strict=True)):
         left, column = values[k] - _sum(terms, values, cells.size), cells.columns[step.variable]
         if terms and np.ptp(left) < 100 * _EXACT * np.ptp(values[k] * 1.0):
@@ -81,6 +90,12 @@ def learn_steps(cells: Cells) -> list[Step]:
             lead = steps[tamed[k][0][0]].variable
             if lead != step.variable and _is_function(cells.columns[lead], column):
                 steps[k] = step._replace(function_of=lead)
+                continue
+        if k and np.ptp(values[k] * 1.0) and (step.level is None or len(steps) <= _MOST_TREES):
+            near = {*range(max(k - _NEAR_STEPS, 0), k), *(j for j, _ in tamed[k])}
+            features = {_PREDICTION: _sum(tamed[k], inputs, cells.size)}
+            features |= {j: inputs[j] for j in sorted(near)}
+            steps[k] = steps[k]._replace(partition=learn_partition(features, inputs[k], classes))
     return steps
 
 
@@ -193,12 +208,14 @@ class Lookalikes:
         """Return a row of each given class. Columns hold the cells of `stock`, identities aside."""
         size, made = stock.size, dict[str, Column]()
         values, tamed = list[Column](), list[Column]()
+        lean = _LEANS[0] + (_LEANS[1] - _LEANS[0]) * uniforms(stream, "lean", 1)[0]
         for k, step in enumerate(self._steps):
             cells = stock.columns[step.variable]
             if step.variable not in made:
                 made[step.variable] = np.full(size, step.fill).astype(cells.dtype)
             column, rows = made[step.variable], self._open_rows(k, values, size)
             predicted = _sum(step.terms, tamed if step.intercept is None else values, size)[rows]
+            groups = self._groups(k, classes[rows], predicted, tamed, rows)
             if step.function_of:
                 column[:] = self._looked_up(step.variable, step.function_of, made[step.function_of])
             elif step.level is None and step.intercept is not None:
@@ -207,15 +224,17 @@ class Lookalikes:
             elif step.level is None:
                 known = np.sort(cells[~np.isnan(cells)])
                 if len(known) and len(rows):
-                    order = self._order(k, classes[rows], predicted, stream)
-                    column[rows[order]] = known[np.arange(len(rows)) * len(known) // len(rows)]
+                    order = self._order(k, groups, predicted, stream)
+                    known = known[np.arange(len(rows)) * len(known) // len(rows)]
+                    order = order[ranked(step.tamed(known) + lean * predicted[order])]
+                    column[rows[order]] = known
                 else:
                     column[rows] = cells[rows]
             else:
                 if step.intercept is not None:
                     rows = rows[predicted + step.intercept > 0.5]
                 elif count := np.count_nonzero(step.read(cells)):
-                    rows = rows[self._order(k, classes[rows], predicted, stream)[-count:]]
+                    rows = rows[self._order(k, groups, predicted, stream)[-count:]]
                 else:
                     rows = rows[:0]
                 column[rows] = np.nan if step.level == GAP else step.level
@@ -231,6 +250,15 @@ class Lookalikes:
             taken |= values[earlier]
         return np.flatnonzero(~taken)
 
+    def _groups(
+        self, k: int, classes: Column, predicted: Floats, tamed: Sequence[Column], rows: Column
+    ) -> Column:
+        if (partition := self._steps[k].partition) is None:
+            return classes
+        return cells_of(
+            partition, lambda j: predicted if j == _PREDICTION else tamed[j][rows], classes
+        )
+
     def _looked_up(self, name: str, cause: str, values: Column) -> Column:
         known, rows = np.unique(self._table.columns[cause], return_index=True)
         return self._table.columns[name][rows[np.searchsorted(known[:-1], values)]]
@@ -239,11 +267,12 @@ class Lookalikes:
         """Return the ranks of a step's values, by class and prediction, and the classes' sizes."""
         rows = self._open_rows(k, self._values, self._training.size)
         predicted = _sum(self._steps[k].terms, self._tamed, self._training.size)[rows]
-        order = by_class(self._classes[rows], predicted, np.arange(len(rows)) / max(len(rows), 1))
+        groups = self._groups(k, self._classes[rows], predicted, self._tamed, rows)
+        order = by_class(groups, predicted, np.arange(len(rows)) / max(len(rows), 1))
         ranks = self._values[k][rows[order]]
         if self._steps[k].level is None:
             ranks = np.unique(ranks, return_inverse=True)[1].astype(np.int32)
-        return ranks, np.bincount(self._classes[rows])
+        return ranks, np.bincount(groups)
 
     def _order(self, k: int, classes: Column, predicted: Floats, stream: Stream) -> Column:
         """Order new rows by the values of the training rows that they follow."""
@@ -257,13 +286,13 @@ class Lookalikes:
         starts, spans = np.where(sizes, [np.cumsum(sizes) - sizes, sizes], [[0], [len(ranks)]])
         places = np.arange(0.5, size) - np.repeat(np.cumsum(counts) - counts, counts)
         places *= np.repeat(spans / counts.clip(1), counts)
-        reach = np.repeat(np.minimum(spans, 4 + np.sqrt(spans) / 2), counts)
+        reach = np.repeat(np.minimum(spans, 2 + np.sqrt(spans) / 4), counts)
         starts, spans = np.repeat(starts, counts), np.repeat(spans, counts)
 
         def followed(noise: Floats) -> Column:
             near = abs(places + (noise - 0.5) * reach)
             near = np.minimum(near, 2 * spans - near)  # Both ends reflect.
-            return np.take(ranks, starts + np.minimum(near.astype(np.int64), spans - 1))
+            return np.asarray(ranks[starts + np.minimum(near.astype(np.int64), spans - 1)])
 
         # The stock's counts differ a little. A second draw says which rows should make that up.
         latents = followed(first) * (ranks.max() + 1.0) + followed(second) + last
