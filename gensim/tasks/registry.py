@@ -52,11 +52,11 @@ class Task:
     verifier = _Part[base.Verifier]()
     scorer = _Part[base.Scorer]()
     auditor = _Part[base.Auditor]()
-    runner = _Part[base.Runner]("has nothing to predict, so no code to run. Use score")
+    runner = _Part[base.Runner]("takes files of answers, so has no code to run. Use score")
     host = _Part[base.Host]("cannot be hosted")
     code_host = _Part[base.CodeHost]()
     recorder = _Part[base.Recorder]("has no Croissant record")
-    datasets = _Part[base.DatasetSource]("is not a table, and CausalBench's datasets are tables")
+    datasets = _Part[base.DatasetSource]("is not a table that CausalBench has a task for")
 
 
 _TABULAR = {

@@ -94,3 +94,25 @@ def test_the_audit_reaches_what_an_entrant_could(disclosed, good):
     exact = 1 - regression(weights, {}, good)[-1] / 2
     for entrant in ("ceiling", "truth"):  # A false alarm has a chance of about 1 in 100,000.
         assert abs(figures[entrant]["tscore"] - exact) < 4.5 * figures[entrant]["error"]
+
+
+def test_an_exact_ceiling_does_not_know_a_secret_mechanism():
+    def child(share):
+        rows = [[share, 1 - share], [1 - share, share]]
+        return cg.Table(parents=["Y"], states=[0, 1], probabilities=rows)
+
+    fair = cg.Table(states=[0, 1], probabilities=[0.5, 0.5])
+    model = cg.Model({"Y": fair, "C": child(0.95), "E": child(0.7)})
+    result = cg.audit(build({"C": cg.Replace(child(0.05))}, model=model), attacks=False)
+    ceiling = result["sets"]["x0"]["ceiling"]
+    assert (ceiling["method"], ceiling["tscore"]) == ("exact", pytest.approx(0.7))
+
+
+def test_a_series_states_its_shift_and_is_judged_on_its_graph():
+    sets = [{"clamps": {"X2": SHIFT}, "disclosed": True}]
+    keys = {"series.n_variables": 4, "target": "X1", "test_sets": sets, "steps": 300}
+    release = cg.build("series", "R", seed=1, overrides=keys)
+    readme = (release.path / "public/README.md").read_text()
+    assert "| `series0` | 2 | shift | 3 |" in readme and "Self-lags count" in readme
+    verdict = cg.audit(release)["verdict"]
+    assert "Of its 10 edges, 4 are self-lags" in verdict and "pays" not in verdict

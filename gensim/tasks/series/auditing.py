@@ -26,6 +26,10 @@ from causal_gensim.tasks.tabular.overview import score_table
 from causal_gensim.tasks.tabular.samples import GROUPS, BaselineScores, ReleaseSample, Sample
 
 _WIDEST_SERIES = 2000
+_UNSCORED = (
+    "Entries are scored on the graph alone. The R² of predicting the target from nearby steps only "
+    "shows what the clamps do. To score forecasts, set the key forecast."
+)
 
 
 def assess(release: StoredRelease, options: AuditOptions) -> Assessment:
@@ -33,7 +37,9 @@ def assess(release: StoredRelease, options: AuditOptions) -> Assessment:
     data = [_traces(sample)] if release.manifest.sets else []
     found = assess_table(sample, _baseline_scores(sample), data=data)
     found = graph_auditing.with_graph_baseline(found, sample, lagged=True)
-    return found._replace(verdict=_verdict(release, found.figures))
+    first, *others = found.sections
+    first = first._replace(title="Can the graph be guessed?", text=_UNSCORED if first.text else "")
+    return found._replace(verdict=_verdict(release, found.figures), sections=[first, *others])
 
 
 def _verdict(release: StoredRelease, figures: AuditFigures) -> str:
