@@ -209,7 +209,8 @@ def fit(clips: Iterable[tuple[Any, Announced | None]], horizon: int) -> Forecast
             seen = run[clamp.start : clamp.stop, k][:_ONSET]
             base = probe.rollout(past, clamp.start, len(seen), clamp._replace(value=0))[:, k]
             effect = probe.rollout(past, clamp.start, len(seen), clamp)[:, k] - base
-            ratios.setdefault(clamp.factor, []).append(effect @ (seen - base) / (effect @ effect))
+            ratio = float(effect @ (seen - base) / (effect @ effect))
+            ratios.setdefault(clamp.factor, []).append(ratio)
     # The median, as the tracker loses a head that jumps far.
     gains = {name: float(np.median(own)) for name, own in ratios.items()}
     return Forecaster(weights, gains)
