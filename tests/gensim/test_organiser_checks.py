@@ -151,7 +151,7 @@ def test_the_report_opens_with_the_verdict_and_each_finding_has_a_remedy(gensim,
     name, state = "<b>T</b>", "<i>$ill$"
     model = cg.Model(
         {f"V{k}": cg.Linear({f"V{k - 1}": 1.2} if k else {}) for k in range(30)}
-        | {name: cg.Logistic({"V2": 1, "V0": 0.01}, states=["well", state])}
+        | {name: cg.Logistic({"V2": 1, "V0": 0.01, "V1": 0.01}, states=["well", state])}
         | {"Dead": cg.Neural({"V0": [1]}, outputs=[0])}
     )
     keys = {"shuffle_columns": False, "show_names": True, "positive": state}

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from causal_gensim.generators.model import Model
 from causal_gensim.metrics.predictions import Measure
 from causal_gensim.noise.errors import GensimError, listing
 from causal_gensim.releases.stored import StoredRelease
@@ -34,6 +35,7 @@ _ENTRANTS = (
     "manipulated. The gap runs from ridge on all features (0%) to ridge on the good ones (100%), "
     "and is shown where it is clear."
 )
+_SERIES = "These scores are the R² of predicting the target from the values in the steps around it."
 _GUESSES = (
     "Sort and regress orders the columns by their variance, and regresses each on those before it. "
     "It finds linked pairs honestly, but should get about half of their directions wrong. SHD "
@@ -72,19 +74,17 @@ def assess_table(
     figures: AuditFigures = {"sortability": values, "sets": scores}
     if sample.target is not None:
         checks.append(giveaway_finding(sample))
-    if (
-        not sample.real and sample.release.manifest.kind != "series"
-    ):  # Its zero weights are no edges.
+    if not sample.real and isinstance(sample.release.model, Model):
         checks.append(idle_edge_finding(sample))
-    if sample.target is not None and not sample.real:
-        figures["detectability"], detection = detection_finding(sample)
-        checks.append(detection)
+        if sample.target is not None:
+            figures["detectability"], detection = detection_finding(sample)
+            checks.append(detection)
     verdict, sections = "", [Section("Does causality pay?")]
     if scores:
         verdict = f"Causal knowledge pays in {listing(paying_sets(scores)) or 'no test set'}."
         metric = METRICS.get(sample.release.manifest.kind, "R²")
         contest = any("truth" in own for own in scores.values())
-        text = f"{_ENTRANTS}\n{_CEILINGS}" if contest else _CEILINGS
+        text = f"{_ENTRANTS if contest else _SERIES}\n{_CEILINGS}"
         shown = [pictures.score_bars(scores, metric), *findings]
         diagram = pictures.neighbourhoods(sample, sample.recipe.target or "")
         sections = [

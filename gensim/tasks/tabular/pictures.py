@@ -59,12 +59,12 @@ def score_bars(scores: BaselineScores, metric: str) -> Picture:
             axes.barh(k, value - chance, 0.7, chance, xerr=error, color=colour, ecolor=INK)
             end, plate = (
                 max(value + error, chance) + 0.02 * (1 - least),
-                {"fc": "w", "lw": 0, "pad": 1},
+                {"fc": "w", "lw": 0, "pad": 3},
             )
             axes.text(min(end, 1.02), k, f"{value:.3f}", va="center", size=8.5, bbox=plate)
         axes.axvline(chance, color=INK, lw=0.8)
         if "ceiling" in own:
-            axes.axvline(own["ceiling"]["tscore"], color=INK, lw=0.9, ls="--")
+            axes.axvline(own["ceiling"]["tscore"], color=FAINT, lw=0.8, ls="--")
         labels = [ENTRANTS[key] if number % 3 == 0 else "" for key in keys]
         axes.set_yticks(range(len(keys)), labels, size=9)
         axes.set(xlim=(least - 0.01, 1.01), ylim=(len(keys) - 0.4, -0.6), xlabel=metric)
