@@ -277,14 +277,14 @@ class Lookalikes:
     def _order(self, k: int, classes: Column, predicted: Floats, stream: Stream) -> Column:
         """Order new rows by the values of the training rows that they follow."""
         (ranks, sizes), size = self._queue(k), len(classes)
-        ties, first, second, last = uniforms(stream, str(k), 4 * size).reshape(4, size)
+        ties, offsets, first, second, last = uniforms(stream, str(k), 5 * size).reshape(5, size)
         if not (len(ranks) and size):
             return ranked(ties)
         order, counts = by_class(classes, predicted, ties), np.bincount(classes)
         sizes = np.pad(sizes, (0, len(counts)))[: len(counts)]
         # A class that training lacks follows any row.
         starts, spans = np.where(sizes, [np.cumsum(sizes) - sizes, sizes], [[0], [len(ranks)]])
-        places = np.arange(0.5, size) - np.repeat(np.cumsum(counts) - counts, counts)
+        places = offsets + np.arange(size) - np.repeat(np.cumsum(counts) - counts, counts)
         places *= np.repeat(spans / counts.clip(1), counts)
         reach = np.repeat(np.minimum(spans, 2 + np.sqrt(spans) / 4), counts)
         starts, spans = np.repeat(starts, counts), np.repeat(spans, counts)
