@@ -90,7 +90,7 @@ def test_manipulated_probes_lose_their_real_causes(preset, tmp_path):
     assert into and random.cut == into and not natural.cut
     assert adversarial.cut == {edge for edge in into if edge[0] not in random.manipulated}
     assert (natural.target, "another row", 0) in adversarial.edges - natural.edges
-    assert len(natural.hidden) == 2
+    assert natural.hidden >= {"another row", "probe_label"}
 
 
 def test_a_series_keeps_its_lags_and_what_a_shift_leaves(tmp_path):

@@ -69,7 +69,7 @@ def _layers(sets: Sequence[Neighbourhood]) -> dict[str, list[str]]:
     for name in nodes[1:]:
         if (name, target) in pairs:
             layers[0].append(name)
-        elif (target, name) in pairs and name in hidden:
+        elif name in hidden and any((cause, name) in pairs for cause in (target, *hidden)):
             layers[2].append(name)
         elif (target, name) in pairs or any((cause, name) in natural for cause in hidden):
             layers[3].append(name)
@@ -80,7 +80,7 @@ def _layers(sets: Sequence[Neighbourhood]) -> dict[str, list[str]]:
         return fmean([k for k, effect in enumerate(layers[3]) if (name, effect) in pairs] or [-1])
 
     layers[4].sort(key=beside_its_effects)
-    headings = ("causes", "target", "hidden effects", "effects", "other causes, and the rest")
+    headings = ("causes", "target", "hidden", "effects", "other causes, and the rest")
     return {heading: layer for heading, layer in zip(headings, layers, strict=True) if layer}
 
 

@@ -9,7 +9,7 @@ from causal_gensim.generators.lagged.model import LaggedModel, lagged_edges
 from causal_gensim.tasks.tabular.samples import ReleaseSample
 
 MAX_NODES = 60
-"""Of a larger neighbourhood, a few nodes stand for the rest."""
+"""Of a larger neighbourhood, a few nodes stand for the rest. Probes are alike, so few will do."""
 _NEAREST, _LASTING = 14, 6
 
 Edge = tuple[str, str, int]
@@ -58,7 +58,7 @@ def neighbourhoods_of(sample: ReleaseSample, target: str, count: int) -> list[Ne
     near = [n for graph in (natural, *graphs) for n in _near(graph, target, hidden - selected)]
     near += sorted(set().union(*members.values()))
     nodes = list(dict.fromkeys(near))
-    if len(nodes) > MAX_NODES:
+    if len(nodes) > (_NEAREST + _LASTING if sample.recipe.probes else MAX_NODES):
         lasting = set.intersection(*members.values())
         nodes = nodes[:_NEAREST] + [n for n in nodes[_NEAREST:] if n in lasting][:_LASTING]
     if donor in hidden and donor not in nodes:

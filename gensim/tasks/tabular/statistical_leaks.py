@@ -78,7 +78,7 @@ def _sorting_remedy(sample: ReleaseSample, key: str) -> str:
     made = sample.recipe.made_with or {}
     if "random" in made and made["random"].get("weights", "iscm") != "iscm":
         return "Set random.weights: iscm."
-    if key == "variance" and not sample.recipe.quantise:
+    if key == "variance" and (np.nan_to_num(sample.train.cells) % 1).any():
         return "Set quantise: {scale: column}, which puts continuous columns on one scale."
     if key == "variance" and sample.recipe.quantise and sample.recipe.quantise.scale == "global":
         return "Set quantise.scale: column."
