@@ -83,9 +83,10 @@ def clamp_figures(seed):
     )
 
 
-def clamps(seeds=range(11, 21)):
+def clamps():
+    seeds = range(11, 21)  # Neither the forecaster nor the preset was tuned on these.
     *runs, passed = np.array([clamp_figures(seed) for seed in seeds]).T
-    header("The forecaster that sees only `public/`", "Least", "Median", "Most")
+    header("The forecaster that sees only `public/`", "Over ten seeds")
     names = (
         "Share of its RMSE in the disclosed steps that the clamps save",
         "The same over the whole stream",
@@ -94,7 +95,7 @@ def clamps(seeds=range(11, 21)):
         "The same in natural steps",
     )
     for name, values in zip(names, runs, strict=True):
-        row(name, *(f"{value:.2f}" for value in np.quantile(values, [0, 0.5, 1])))
+        row(name, f"{values.min():.2f} to {values.max():.2f}")
     print(f"\nThe audit's checks of the clamps pass on {passed.sum():.0f} of {len(passed)} seeds.")
 
 
