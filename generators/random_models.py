@@ -23,6 +23,12 @@ from causal_gensim.noise.streams import Stream
 MAX_EDGES = 5_000_000
 HIDDEN_UNITS = 10
 _LARGEST_SD = 1e12  # Beyond this, rounding swallows noise of size 1.
+_DISCRETE_EFFECT = (0.25, 0.45)
+"""A discrete parent's weight, over that of the noise and the continuous parents together.
+
+Its effects then follow it no closer than its causes do. With the usual weights they would show by
+their correlation with it, and by the humps of their marginals.
+"""
 
 
 def random_model(
@@ -203,6 +209,11 @@ class _PilotDesigner:
 
     def _continuous(self, name: str, parents: Sequence[str]) -> Mechanism:
         raw, sd = _raw_weights(len(parents), self.scheme, self.rng)
+        discrete = np.array([self.pilot.states[own] is not None for own in parents], bool)
+        if self.scheme != "classic":
+            rest = math.hypot(*raw[~discrete], sd)
+            shares = self.rng.uniform(*_DISCRETE_EFFECT, discrete.sum())
+            raw[discrete] = np.copysign(shares * rest, raw[discrete])
         if name in self.nonlinear:
             slopes = [_raw_weights(HIDDEN_UNITS, "iscm", self.rng)[0] for _ in parents]
             inner = self._terms(parents, np.array(slopes) * (1.5 / math.sqrt(len(parents))))

@@ -15,13 +15,14 @@ from scipy import special, stats
 
 from causal_gensim.discovery import likelihoods
 from causal_gensim.discovery.neighbourhood import best_subset, neighbours, partners
+from causal_gensim.discovery.orders import normal_orders
 from causal_gensim.noise.records import Floats
 
 MOST_ROWS = 5000
 _WHOLE = 40
 """With up to so many columns, all take part in the search."""
-_MOST_LOCAL, _STARTS = 70, 6
-_MOST_WORK, _WORK_OF_A_FIT = 8_000_000, 1000
+_MOST_LOCAL, _STARTS, _NORMAL_STARTS = 70, 6, 2
+_MOST_WORK, _WORK_OF_A_FIT = 5_000_000, 1000
 """In rows of all regressions, and beside its rows for each. The search ends there, in seconds."""
 _TIED = 0.05
 """A column with this share of equal values has no density."""
@@ -103,15 +104,23 @@ class _OrderSearch:
             for other in (*linked, *(neighbours(cells, k) if k == self._target else ())):
                 self._adjacent[k].add(other)
                 self._adjacent[other].add(k)
+        # In a dense graph, the way to a good order leads through edges that are in none.
+        orders = normal_orders(self._correlations, self._rows) if columns <= _WHOLE else []
+        self._starts = [dict(enumerate(order.places)) for order in orders[:_NORMAL_STARTS]]
+        for cause, effect in (edge for order in orders[:_NORMAL_STARTS] for edge in order.edges):
+            self._adjacent[cause].add(effect)
+            self._adjacent[effect].add(cause)
 
     def odds(self) -> dict[int, float]:
         """Compare the best orders that were met with a column as a cause, and without."""
         rng, size = np.random.default_rng(0), len(self._adjacent)
         near = sorted(self._adjacent[self._target])
         best = {k: [-math.inf, -math.inf] for k in near}
-        for start in range(_STARTS if near else 0):
+        for start in range((len(self._starts) or _STARTS) if near else 0):
             places = dict(enumerate(rng.random(size).tolist()))
-            if start % 2 == 0:
+            if self._starts:
+                places = self._starts[start]
+            elif start % 2 == 0:
                 places[self._target] = -1
             while self._tuck(places) + sum(self._improve(places, k) for k in rng.permutation(size)):
                 pass
