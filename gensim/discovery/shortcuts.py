@@ -101,14 +101,22 @@ def _lower_half(values: Floats) -> Any:
     return values <= np.median(values)
 
 
+def _largest(values: Floats, count: int) -> Any:
+    return np.isin(np.arange(len(values)), np.argsort(-values, kind="stable")[:count])
+
+
 RULES: dict[str, Callable[[dict[str, Floats]], Any]] = {
     "exact relations": lambda f: f["exact"] > 0,
     "no exact relations": lambda f: f["exact"] == 0,
     "weaker twins": lambda f: f["rank_among_twins"] < 0.7,
     "weaker half": lambda f: _lower_half(f["related"]),
     "unlike the most related": lambda f: _lower_half(f["like_the_related"]),
+    "the two most related": lambda f: _largest(f["related"], 2),
+    "the eight most related": lambda f: _largest(f["related"], 8),
     "low variance": lambda f: _lower_half(f["sd"]),
+    "high variance": lambda f: ~_lower_half(f["sd"]),
     "low R²": lambda f: _lower_half(f["r2"]),
+    "high R²": lambda f: ~_lower_half(f["r2"]),
 }
 """Each marks the columns to keep, and needs no training."""
 
@@ -133,8 +141,7 @@ class Forest:
     def marks(self, summaries: Summaries) -> Any:
         """Mark the likeliest columns: as large a share of them as in the other releases."""
         chances = self._forest.predict_proba(summaries.matrix())[:, -1]
-        count = max(1, round(self._share * len(chances)))
-        return np.isin(np.arange(len(chances)), np.argsort(-chances, kind="stable")[:count])
+        return _largest(chances, max(1, round(self._share * len(chances))))
 
 
 def _worth_learning(summaries: Summaries, marks: Any) -> Any:

@@ -60,7 +60,7 @@ def assess(release: StoredRelease, options: AuditOptions) -> Assessment:
         scores[name] = contest.figures(k)
         options.advance(k + 1, steps)
     if secret and len(sample.columns) > MOST_COLUMNS:
-        reason = f"They are tried on up to {MOST_COLUMNS:,} columns."
+        reason = f"They are tried on up to {MOST_COLUMNS:,} columns. Audit a narrower build too."
         checks.append(Finding("shortcuts", "skipped", reason))
     elif secret:
         checks.append(_attack(contest, secret, scores, options, steps))
@@ -163,7 +163,7 @@ def _attack(
     if recipe.format_version < FORMAT_VERSION:
         remedy = "Build it anew from its preset, as today's generators hide more."
     elif recipe.probes:
-        remedy = "Raise the number of probes, or use the preset resim for this table."
+        remedy = "Keep probes.n_effects at its default and probes.flips at 0, or draw another seed."
     else:
         remedy = "Set quantise to put the columns on one scale, or choose another target or model."
     return red_team.shortcut_finding(by_set, remedy, trained=bool(examples))
