@@ -23,7 +23,7 @@ from causal_gensim.real_tables.probes import gappy_columns, table_cells
 from causal_gensim.recipes.loading import Origin
 from causal_gensim.recipes.schema import FIRST_PHASE
 from causal_gensim.tasks.tabular import stored_probes, stored_tables
-from causal_gensim.tasks.tabular.features import Feature, on_grid, one_hot
+from causal_gensim.tasks.tabular.features import Feature, on_grid
 from causal_gensim.tasks.tabular.information_loss import Source, check_measurement
 from causal_gensim.tasks.tabular.measurement import Measurement
 from causal_gensim.tasks.tabular.plan import Block, SetPlan, Split, TabularPlan
@@ -86,7 +86,7 @@ def plan_table(recipe: StaticRecipe, wanted: ProbesRecipe, origin: Origin) -> Ta
     shown = {
         feature.name: feature
         for variable in variables
-        for feature in (one_hot(variable) if recipe.one_hot else [variable])
+        for feature in (_indicators(variable) if recipe.one_hot else [variable])
     }
     features, recipe = on_grid(
         [shown[n] for n in stream.child("columns").shuffled(shown)], recipe, origin
@@ -231,7 +231,16 @@ def _digest(cells: Cells) -> str:
     return digest.hexdigest()
 
 
+def _indicators(variable: Feature) -> list[Feature]:
+    """Give each of three or more states a column. A missing label is 0 in all, and so no gap."""
+    if len(states := variable.states or ()) < 3:
+        return [variable]
+    complete = variable._replace(states=tuple("" if state is None else state for state in states))
+    return [complete._replace(level=k) for k, state in enumerate(states) if state is not None]
+
+
 def _one_hot(cells: Cells) -> Cells:
+    """Code a table as version 1 did."""
     columns = {}
     states: dict[str, States | None] = {}
     for name, column in cells.columns.items():

@@ -40,16 +40,11 @@ def choose_features(
     features = []
     for name in stream.shuffled(roles) if recipe.shuffle_columns else roles:
         states = model.mechanisms[name].states if isinstance(model, Model) else None
+        known = [k for k, state in enumerate(states or ()) if state is not None]
+        levels = known if recipe.one_hot and len(known) > 2 else [None]
         role, kind = (probes[name], "probe") if name in probes else (roles[name], "simulated")
-        feature = Feature(name, role, states, kind=kind)
-        features += one_hot(feature) if recipe.one_hot else [feature]
+        features += [Feature(name, role, states, level, kind) for level in levels]
     return features
-
-
-def one_hot(feature: Feature) -> list[Feature]:
-    """Give each of three or more states a column. A missing cell has none of its own."""
-    known = [k for k, state in enumerate(feature.states or ()) if state is not None]
-    return [feature._replace(level=level) for level in known] if len(known) > 2 else [feature]
 
 
 def on_grid(
