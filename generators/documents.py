@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from causal_gensim.generators import conditioned  # noqa: F401 - it declares kinds of mechanism.
 from causal_gensim.generators.lagged.links import Lagged
 from causal_gensim.generators.lagged.model import MAX_BURN_IN, LaggedModel
 from causal_gensim.generators.lagged.runs import Window

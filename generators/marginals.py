@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from causal_gensim.generators.conditioned import MatchingRow
 from causal_gensim.generators.engine import batch_rows, in_order, spans, thread_count
 from causal_gensim.generators.graphs import causal_order, closure, parents_of
 from causal_gensim.generators.layout import Batch, Column
 from causal_gensim.generators.mechanisms.base import Mechanism
 from causal_gensim.generators.mechanisms.clamps import Constant, Randomized
-from causal_gensim.generators.mechanisms.conditioned import MatchingRow
 from causal_gensim.generators.mechanisms.continuous import Linear
 from causal_gensim.generators.mechanisms.recorded import Recorded
 from causal_gensim.generators.mechanisms.table import Table

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from causal_gensim.generators.graphs import causal_order, children_of, parents_from
+from causal_gensim.generators.graphs import causal_order, parents_from
 from causal_gensim.generators.layout import Column
 from causal_gensim.generators.mechanisms.base import Mechanism, variable_name
 from causal_gensim.generators.mechanisms.continuous import Linear, Neural
@@ -136,18 +136,33 @@ def _random_graph(
     shown = [f"X{number}" for number in range(1, nodes + 1)]
     places = rng.permutation(nodes).tolist()
     if target is not None:
-        numbered = {str(k): list(map(str, causes)) for k, causes in enumerate(graph)}
-        effects = children_of(numbered)
-        # Up to two causes and two effects make a task; more would always choose a hub.
-        merit = [
-            1 + min(len(causes), 2) * min(len(effects[k]), 2) if causes else 0
-            for k, causes in numbered.items()
-        ]
-        chosen = int(rng.choice(np.flatnonzero(np.array(merit) == max(merit))))
+        chosen = _choose_target(graph, rng)
         place = shown.index(target) if target in shown else nodes - 1
         places[places.index(place)], places[chosen], shown[place] = places[chosen], place, target
     names = [shown[place] for place in places]
     return {names[k]: [names[p] for p in causes] for k, causes in enumerate(graph)}, shown
+
+
+def _choose_target(graph: Sequence[Sequence[int]], rng: np.random.Generator) -> int:
+    """Return a variable whose causes are wired like its effects, so that degrees hide the roles."""
+    effects: list[list[int]] = [[] for _ in graph]
+    for k, causes in enumerate(graph):
+        for cause in causes:
+            effects[cause].append(k)
+    degrees = np.array([list(map(len, graph)), list(map(len, effects))]).T
+
+    def merit(k: int) -> tuple[int, float]:
+        causes, own = list(graph[k]), effects[k]
+        if not (causes and own):
+            return min(len(causes), 1), 0.0
+        # The edges to and from the target itself are left out of the degrees.
+        unlike = (degrees[causes].mean(axis=0) - (0, 1)) - (degrees[own].mean(axis=0) - (1, 0))
+        # Up to two causes and two effects make a task; more would always choose a hub.
+        return 1 + min(len(causes), 2) * min(len(own), 2), -round(float(abs(unlike).sum()), 9)
+
+    merits = list(map(merit, range(len(graph))))
+    best = max(merits)
+    return int(rng.choice([k for k, own in enumerate(merits) if own == best]))
 
 
 def _raw_weights(count: int, scheme: str, rng: np.random.Generator) -> tuple[Floats, float]:

@@ -11,11 +11,11 @@ from typing import Any, final
 
 import numpy as np
 
+from causal_gensim.generators.conditioned import AtRow, MatchingRow
 from causal_gensim.generators.graphs import closure, parents_of
 from causal_gensim.generators.layout import Batch, Column
 from causal_gensim.generators.marginals import pilot_columns
 from causal_gensim.generators.mechanisms.base import Mechanism
-from causal_gensim.generators.mechanisms.conditioned import AtRow, MatchingRow
 from causal_gensim.generators.mechanisms.continuous import Linear
 from causal_gensim.generators.mechanisms.discrete import Binned
 from causal_gensim.generators.mechanisms.renamed import Renamed

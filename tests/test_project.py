@@ -128,10 +128,10 @@ def test_a_clean_install_works_beside_pypis_gensim(source, wheel, checkout, tmp_
 
 
 def test_a_fresh_process_that_loads_models_knows_every_kind_of_mechanism():
-    folder = ROOT / "generators/mechanisms"
+    folder = ROOT / "generators"
     declared = {
         kind
-        for path in folder.glob("*.py")
+        for path in folder.rglob("*.py")
         for kind in re.findall(r'@record\("(\w+)"\)', path.read_text())
     }
     code = (

@@ -4,7 +4,6 @@
 from causal_gensim.generators.mechanisms import (
     bounded,
     clamps,
-    conditioned,
     continuous,
     discrete,
     function,
@@ -19,7 +18,6 @@ from causal_gensim.generators.mechanisms import (
 __all__ = [
     "bounded",
     "clamps",
-    "conditioned",
     "continuous",
     "discrete",
     "function",

@@ -134,8 +134,8 @@ class _OrderSearch:
         return {k: with_it - without for k, (without, with_it) in best.items()}
 
     def _is_spent(self) -> bool:
-        fits: int = self._fit.cache_info().misses
-        return fits * (self._rows + _WORK_OF_A_FIT) > _MOST_WORK
+        fits = self._fit.cache_info().misses
+        return bool(fits * (self._rows + _WORK_OF_A_FIT) > _MOST_WORK)
 
     def _total(self, places: Mapping[int, float]) -> float:
         return sum(self._score(places, k)[1] for k in places)

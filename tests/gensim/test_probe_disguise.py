@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 import causal_gensim as cg
 from causal_gensim.discovery.instruments import refuted_causes
-from causal_gensim.generators.mechanisms.conditioned import MatchingRow
+from causal_gensim.generators.conditioned import MatchingRow
 from support import Z
 
 WHOLE = {"n_random": 14, "n_confounders": 14}
