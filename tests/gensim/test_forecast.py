@@ -94,11 +94,15 @@ def test_seeing_an_effect_tells_of_its_cause_and_holding_it_does_not():
 
 
 def test_causal_reasoning_wins_the_preset(gensim):
-    assert "500 episodes" in gensim("build", "series", "--set", "forecast={}", "-o", "R").out
+    done = gensim("build", "series", "--set", "forecast={}", "--seed", str(SECRET_SEED), "-o", "R")
+    assert "500 episodes" in done.out
     result = cg.audit("R")
     rmse = {name: own["rmse"] for name, own in result["forecasts"].items()}
     assert result["passed"] and "Causal knowledge pays" in result["verdict"]
-    assert rmse["causal"] < 0.9 * min(rmse["all"], rmse["observed"], rmse["persistence"])
+    # The lead varies with the drawn model. Without one, chance gives five errors once in millions.
+    own = result["forecasts"]["causal"]
+    for naive in map(result["forecasts"].get, ("all", "observed", "persistence")):
+        assert naive["rmse"] - own["rmse"] > 5 * np.hypot(naive["error"], own["error"])
     for name in ("all", "causal"):
         cg.baseline("R", f"entries/{name}", features=name)
     best, _ = cg.rank("R", "entries")["releases"]["series"]["ranked"]
