@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from causal_gensim.discovery.columns import unit_columns
 from causal_gensim.generators.layout import Column
 from causal_gensim.noise.records import Floats
 
@@ -17,9 +18,7 @@ def refuted_causes(cells: Floats, target: Floats) -> list[int]:
     A spouse is unrelated to the target, and yet helps to predict it. The spouses together are an
     instrument: they move the target's effects and what descends from those, but none of its causes.
     """
-    table = np.c_[cells, target].astype(np.float64)
-    table = np.nan_to_num(table - np.nansum(table, axis=0) / np.isfinite(table).sum(axis=0).clip(1))
-    table /= np.where(np.ptp(table, axis=0) > 0, np.linalg.norm(table, axis=0), np.inf)
+    table = unit_columns(np.c_[cells, target].astype(np.float64))
     links, root = table[:, :-1].T @ table[:, -1], np.sqrt(len(table))
     columns = _worth_testing(table[:, :-1], links)
     links, gram = links[columns], table[:, columns].T @ table[:, columns]

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, final
 import numpy as np
 from scipy import stats
 
+from causal_gensim.discovery.columns import unit_columns
 from causal_gensim.noise.records import Floats
 
 MOST_ROWS, MOST_COLUMNS = 4000, 3000
@@ -28,26 +29,19 @@ def summarise(cells: Floats, targets: Floats) -> Summaries:
     """`targets` has a row for each example, and a column for each class or just one."""
     marginals = _marginals(cells)  # Of all rows, as twins may be rearrangements of each other.
     cells, targets = cells[:MOST_ROWS], targets[:MOST_ROWS].reshape(len(cells[:MOST_ROWS]), -1)
-    unit, aims = _unit(cells), _unit(targets)
+    unit, aims = unit_columns(cells), unit_columns(targets)
     related = np.linalg.norm(unit.T @ aims, axis=1)
     figures = marginals | _dependence(unit) | {"related": related}
     figures["related_signed"] = unit.T @ aims[:, 0]
-    left = _unit(unit - aims @ np.linalg.lstsq(aims, unit, rcond=None)[0])
+    left = unit_columns(unit - aims @ np.linalg.lstsq(aims, unit, rcond=None)[0])
     strong = np.argsort(-related, kind="stable")[: max(2, len(related) // 10)]
     figures["like_the_related"] = abs(left.T @ left[:, strong]).mean(axis=1)
     figures["rank_among_twins"] = _rank_in_group(related, figures.pop("twin_group"))
     return Summaries({key: np.nan_to_num(own) for key, own in figures.items()})
 
 
-def _unit(cells: Floats) -> Floats:
-    means = np.nansum(cells, axis=0) / np.isfinite(cells).sum(axis=0).clip(1)
-    centred = np.nan_to_num(cells - means)
-    lengths = np.linalg.norm(centred, axis=0)
-    return np.asarray(centred / np.where(np.ptp(centred, axis=0) > 0, lengths, np.inf))
-
-
 def _marginals(cells: Floats) -> dict[str, Any]:
-    ordered, scores = np.sort(cells, axis=0), _unit(cells) * np.sqrt(len(cells))
+    ordered, scores = np.sort(cells, axis=0), unit_columns(cells) * np.sqrt(len(cells))
     ordered = np.nan_to_num(ordered, nan=np.inf)
     twins: dict[bytes, int] = {}
     group = np.array([twins.setdefault(column.tobytes(), len(twins)) for column in ordered.T])

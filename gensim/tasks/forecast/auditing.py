@@ -7,6 +7,7 @@ from typing import Any, cast, final
 
 import numpy as np
 
+from causal_gensim.discovery.columns import centred, known_means
 from causal_gensim.noise.records import Floats
 from causal_gensim.releases.stored import StoredRelease
 from causal_gensim.reports.figures import line_plot
@@ -20,7 +21,7 @@ from causal_gensim.tasks.forecast.recipe import ForecastRecipe
 from causal_gensim.tasks.forecast.scoring import Answers, figures, influences, rmse
 from causal_gensim.tasks.tabular.observed_graph import observed_graph
 from causal_gensim.tasks.tabular.order_leaks import order_findings
-from causal_gensim.tasks.tabular.samples import ReleaseSample, centred
+from causal_gensim.tasks.tabular.samples import ReleaseSample
 
 _TITLES = {
     "persistence": "naive: the last step again",
@@ -49,7 +50,7 @@ class _Forecasters:
         episodes, self.horizon, self.width = self.answers.futures.shape
         self.lags = max(release.model.max_lag, 1)  # The README gives it.
         cells = self.sample.train.cells
-        self.mean = np.nansum(cells, axis=0) / np.isfinite(cells).sum(axis=0).clip(1)
+        self.mean = known_means(cells)
         spread = centred(cells).std(axis=0)
         self.sd = np.where(spread > 1e-9 * abs(self.mean), spread, 1.0)
         self.series = self._standard(cells)

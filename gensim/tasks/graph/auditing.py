@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from causal_gensim.discovery.columns import centred
 from causal_gensim.formats.graph_records import Edge, Graph
 from causal_gensim.formats.graph_tables import edge_list_text
 from causal_gensim.formats.text import write_text
@@ -15,7 +16,7 @@ from causal_gensim.tasks.base import Assessment, AuditOptions, TableRows
 from causal_gensim.tasks.graph import planning
 from causal_gensim.tasks.graph.scoring import guess_figures
 from causal_gensim.tasks.tabular.auditing import assess_table
-from causal_gensim.tasks.tabular.samples import ReleaseSample, centred
+from causal_gensim.tasks.tabular.samples import ReleaseSample
 
 _WIDEST = 2000
 _CANDIDATES, _LEAST_T, _LAGS = 30, 4, 3

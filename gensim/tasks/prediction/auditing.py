@@ -7,6 +7,7 @@ from typing import Any, cast, final
 
 import numpy as np
 
+from causal_gensim.discovery.columns import centred
 from causal_gensim.discovery.shortcuts import MOST_COLUMNS
 from causal_gensim.formats.text import write_text
 from causal_gensim.metrics.predictions import Measure
@@ -33,13 +34,7 @@ from causal_gensim.tasks.tabular.auditing import (
 from causal_gensim.tasks.tabular.overview import contest_table, score_table
 from causal_gensim.tasks.tabular.pictures import MAX_SETS
 from causal_gensim.tasks.tabular.recipe import StaticRecipe
-from causal_gensim.tasks.tabular.samples import (
-    GROUPS,
-    BaselineScores,
-    ReleaseSample,
-    centred,
-    training_cells,
-)
+from causal_gensim.tasks.tabular.samples import GROUPS, BaselineScores, ReleaseSample
 
 CAUSAL = "causal"
 _OLD_GENES = (
@@ -92,7 +87,7 @@ class _Contest:
     def __init__(self, sample: ReleaseSample) -> None:
         self.sample, kind = sample, sample.release.manifest.kind
         has_probes = sample.recipe.probes is not None
-        self.training = Training(kind, training_cells(sample), sample.train.targets, has_probes)
+        self.training = Training(kind, sample.filtered_cells, sample.train.targets, has_probes)
         self._fitted: dict[Any, Any] = {}
 
     def features(self, group: str, name: str) -> list[int] | None:
@@ -186,7 +181,7 @@ def _causal_verdict(sample: ReleaseSample, scores: BaselineScores) -> str:
 
 def score_curves(sample: ReleaseSample) -> tuple[list[int], dict[str, list[float]]]:
     """Return ridge's scores on the 1, 2, 4, ... features most related to the target."""
-    cells, targets = training_cells(sample), sample.train.targets
+    cells, targets = sample.filtered_cells, sample.train.targets
     kind, x, y = sample.release.manifest.kind, centred(cells), targets[:, np.newaxis]
     if kind == "multiclass":
         y = (y == np.unique(targets)).astype(float)

@@ -5,8 +5,9 @@ from typing import Any, final
 
 import numpy as np
 
+from causal_gensim.discovery.columns import centred, known_means
 from causal_gensim.noise.records import Floats
-from causal_gensim.tasks.tabular.samples import ReleaseSample, centred
+from causal_gensim.tasks.tabular.samples import ReleaseSample
 
 _PENALTIES = np.logspace(-1, 5, 13)
 _FEW_STATES, _MOST_TREE_COLUMNS = 32, 1000
@@ -28,7 +29,7 @@ class Ridge:
         coded &= (tops > 1) & (tops < _FEW_STATES)
         self._levels = [(k, np.arange(1, tops[k])) for k in np.flatnonzero(coded)]
         x = self._expanded(cells)
-        self._mean = np.nansum(x, axis=0) / np.isfinite(x).sum(axis=0).clip(1)
+        self._mean = known_means(x)
         x = np.nan_to_num(x - self._mean)
         sd = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
         y = targets

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import optimize, stats
 
+from causal_gensim.discovery.columns import centred
 from causal_gensim.generators.engine import spans
 from causal_gensim.generators.graphs import parents_of
 from causal_gensim.generators.mechanisms.table import Table
@@ -19,7 +20,7 @@ from causal_gensim.noise.records import Floats
 from causal_gensim.noise.streams import PILOT, Draws
 from causal_gensim.reports.findings import Finding
 from causal_gensim.reports.results import Detectability
-from causal_gensim.tasks.tabular.samples import ReleaseSample, Sample, centred
+from causal_gensim.tasks.tabular.samples import ReleaseSample, Sample
 
 LEVEL, POWER = 0.01, 0.8
 TOO_FEW = 1 / 2

@@ -10,13 +10,7 @@ from causal_gensim.reports.pages import Picture, Section, picture
 from causal_gensim.tasks.tabular.diagrams import diagram
 from causal_gensim.tasks.tabular.neighbourhoods import neighbourhoods_of
 from causal_gensim.tasks.tabular.overview import scored
-from causal_gensim.tasks.tabular.samples import (
-    ENTRANTS,
-    KINDS,
-    BaselineScores,
-    ReleaseSample,
-    training_cells,
-)
+from causal_gensim.tasks.tabular.samples import ENTRANTS, KINDS, BaselineScores, ReleaseSample
 
 MAX_SETS = 6
 _MOST_EDGES = 80
@@ -123,7 +117,7 @@ def grids(sample: ReleaseSample) -> Picture:
     assert grid and grid.height and grid.width
     rows = {
         "Training row, with noise": sample.train.cells[0],
-        "The same row, filtered": training_cells(sample)[0],
+        "The same row, filtered": sample.filtered_cells[0],
     }
     if tests := list(sample.tests.values()):
         rows = {"Test row, without noise": tests[0].cells[0], **rows}

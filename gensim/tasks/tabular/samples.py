@@ -74,6 +74,12 @@ class ReleaseSample:
         return self._sample(self.release.train_stem())
 
     @cached_property
+    def filtered_cells(self) -> Floats:
+        """The training cells without a grid's noise."""
+        calibrants = self.where("kind", "calibrant")
+        return without_grid_noise(self.train.cells, self.recipe.grid, calibrants)
+
+    @cached_property
     def tests(self) -> dict[str, Sample]:
         return {name: self._sample(f"{name}_test") for name in self.release.manifest.sets}
 
@@ -112,18 +118,6 @@ class ReleaseSample:
             near = set(self.release.model.markov_blanket(self.target))
         genuine = self.where("kind", "real", "simulated") if self.recipe.probes else []
         return sorted({*genuine, *self.where("variable", *near)})
-
-
-def centred(cells: Floats) -> Floats:
-    """Subtract each column's mean, and put 0 in the missing cells."""
-    known = np.isfinite(cells).sum(axis=0).clip(1)
-    means: Floats = np.nansum(cells, axis=0) / known
-    return np.nan_to_num(cells - means)
-
-
-def training_cells(sample: ReleaseSample) -> Floats:
-    calibrants = sample.where("kind", "calibrant")
-    return without_grid_noise(sample.train.cells, sample.recipe.grid, calibrants)
 
 
 def without_grid_noise(cells: Floats, grid: GridRecipe | None, calibrants: list[int]) -> Floats:

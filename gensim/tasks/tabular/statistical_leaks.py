@@ -9,11 +9,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse, stats
 
+from causal_gensim.discovery.columns import centred
 from causal_gensim.noise.errors import listing
 from causal_gensim.noise.records import Floats
 from causal_gensim.releases.comparing import is_outside
 from causal_gensim.reports.findings import ALARM, REBUILD, Finding, finding
-from causal_gensim.tasks.tabular.samples import ReleaseSample, centred
+from causal_gensim.tasks.tabular.samples import ReleaseSample
 from causal_gensim.tasks.tabular.verifying import disagreements
 
 TELLING = 0.25
